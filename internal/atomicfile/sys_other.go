@@ -1,0 +1,15 @@
+//go:build !linux
+
+package atomicfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+)
+
+func openUnnamed(string) *os.File { return nil }
+
+func linkUnnamed(*os.File, string) error { return errors.ErrUnsupported }
+
+func keepOwner(*os.File, fs.FileInfo) {}
