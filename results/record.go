@@ -68,6 +68,8 @@ type Record struct {
 	System    System   `json:"system"`
 	// Targets maps a target's name, then a mode, to the measurement.
 	Targets map[string]map[string]*Measurement `json:"targets"`
+	// Origin is set by Read.
+	Origin Origin `json:"-"`
 }
 
 // Config says how a record was made.
