@@ -5,12 +5,13 @@ package machine
 
 // Hardware identifies the CPU and what surrounds it.
 type Hardware struct {
-	CPUModel     string     `json:"cpu_model"`
-	MaxMHz       *float64   `json:"cpu_fastest_core_mhz"`
-	Threads      int        `json:"cpu_threads"`
-	Cores        *int       `json:"cpu_cores"`
-	Sockets      *int       `json:"cpu_sockets"`
-	NUMANodes    *int       `json:"numa_nodes"`
+	CPUModel  string   `json:"cpu_model"`
+	MaxMHz    *float64 `json:"cpu_fastest_core_mhz"`
+	Threads   int      `json:"cpu_threads"`
+	Cores     *int     `json:"cpu_cores"`
+	Sockets   *int     `json:"cpu_sockets"`
+	NUMANodes *int     `json:"numa_nodes"`
+	// UsableCPUs is the default number of fuzzers: it honours the affinity mask and the cgroup quota.
 	UsableCPUs   *int       `json:"cpus_usable"`
 	CoreKinds    []CoreKind `json:"core_kinds"`
 	MemoryBytes  *int64     `json:"memory_bytes"`

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package machine
+
+func affinityMask() []int { return nil }
