@@ -71,6 +71,8 @@ func (c Change) SlowerBy(percent float64) (slower bool, doubt string) {
 	switch {
 	case c.Disturbed():
 		return false, "a side was disturbed"
+	case c.Percent == nil:
+		return false, "A ran nothing"
 	case c.Verdict == Untested:
 		return false, "there are no runs to test"
 	case c.Verdict == TooFewRuns:
@@ -108,6 +110,8 @@ func newChange(allA, allB pool) Change {
 	}
 	if c.A.Fuzzers != c.B.Fuzzers {
 		c.note("The multicore totals come from different numbers of fuzzers: %d in A, %d in B.", c.A.Fuzzers, c.B.Fuzzers)
+	} else if !slices.Concat(a, b).pinnedAlike() {
+		c.note("The %s measurements were not all pinned to the same CPUs.", c.Mode)
 	}
 	return c
 }

@@ -72,7 +72,7 @@ func TestVerdictsAndTheGate(t *testing.T) {
 		"3 runs against 5":   {record(1, 1000, 1001, 999), record(1, 500, 501, 499, 498, 502), Slower, true, ""},
 		"1 run":              {base, record(1, 500), TooFewRuns, false, "4 a side"},
 		"no runs":            {base, noRuns, Untested, false, "no runs"},
-		"nothing to divide":  {record(1, 0, 0, 0, 0), base, Untested, false, "no runs"},
+		"nothing to divide":  {record(1, 0, 0, 0, 0), base, Untested, false, "ran nothing"},
 		"disturbed and slow": {base, warned(results.WarnContended, record(1, 500, 501, 499, 498)), Slower, false, "disturbed"},
 	} {
 		change := changeOf(t, side(c.a), side(c.b))
@@ -130,6 +130,16 @@ func TestCleanMeasurementsDisplaceDisturbedOnes(t *testing.T) {
 	c := changeOf(t, side(record(1, 100)), side(record(1, 100), warned(results.WarnContended, record(1, 50))))
 	if *c.Percent != 0 || c.Disturbed() || !hasNote(c.Notes, "Left out: 1 disturbed") {
 		t.Errorf("got %+v", c)
+	}
+}
+
+func TestOtherCPUsAreNoted(t *testing.T) {
+	a, b := record(2, 100), record(2, 100)
+	for cpu, want := range map[int]bool{0: false, 2: true} {
+		a.Scores()[0].CPUs, b.Scores()[0].CPUs = []int{0, 1}, []int{1, cpu}
+		if c := changeOf(t, side(a), side(b)); hasNote(c.Notes, "pinned") != want {
+			t.Errorf("CPUs 0,1 against 1,%d: notes %q", cpu, c.Notes)
+		}
 	}
 }
 

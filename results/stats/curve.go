@@ -122,7 +122,7 @@ func newCurve(pools map[int]pool) Curve {
 	var used pool
 	c := Curve{Notes: []string{}}
 	for _, fuzzers := range slices.Sorted(maps.Keys(pools)) {
-		p := pools[fuzzers].cleanest()
+		p := pools[fuzzers].leastConfined().cleanest()
 		used = append(used, p...)
 		summary, last := p.summary(), p[len(p)-1].Record
 		c.Points = append(c.Points, Point{
@@ -223,8 +223,8 @@ func (c *Curve) findSMTGain() {
 		return
 	}
 	// Fuzzers confined by --cpus did not have every thread.
-	pinned := perThread.Record.Targets[c.Target][results.Multicore].CPUs
-	if len(pinned) == 0 || len(slices.Compact(slices.Sorted(slices.Values(pinned)))) == c.Threads {
+	pinned := pinnedTo(perThread.Record.Targets[c.Target][results.Multicore])
+	if len(pinned) == 0 || len(pinned) == c.Threads {
 		c.SMTGain = new(perThread.Mean/perCore.Mean - 1)
 	}
 }

@@ -130,6 +130,12 @@ func TestRepeatedPointsArePooledButCopiesAreNot(t *testing.T) {
 	}
 }
 
+func TestConfinedFuzzersDoNotDragAPointDown(t *testing.T) {
+	spread, confined := record(2, 200), record(2, 100)
+	spread.Scores()[0].CPUs, confined.Scores()[0].CPUs = []int{0, 1}, []int{0, 0}
+	near(t, "total", onlyCurve(t, record(1, 100), spread, confined).Points[1].Mean, 200, 0)
+}
+
 func TestOnePointIsACurveOnlyInASweep(t *testing.T) {
 	r := record(1, 100)
 	if curves := Curves([]*results.Record{r}); len(curves) != 0 {

@@ -34,7 +34,7 @@ func record(fuzzers int, rates ...int64) *results.Record {
 
 func warned(code string, r *results.Record) *results.Record {
 	m := r.Scores()[0]
-	m.Warnings = append(m.Warnings, results.Warning{Code: code, Message: "a " + code + " measurement"})
+	m.Warnings = append(m.Warnings, results.Warning{Code: code, Message: "it was " + code})
 	return r
 }
 

@@ -23,6 +23,28 @@ func (p pool) cleanest() pool {
 
 func inflated(s results.Score) bool { return s.HasWarning(results.WarnInflated) }
 
+// pinnedTo lists the CPUs that a measurement had, each once and in order. It is empty where they are unknown.
+func pinnedTo(m *results.Measurement) []int {
+	return slices.Compact(slices.Sorted(slices.Values(m.CPUs)))
+}
+
+// leastConfined drops the measurements that were squeezed onto fewer CPUs than another.
+func (p pool) leastConfined() pool {
+	most := 0
+	for _, score := range p {
+		most = max(most, len(pinnedTo(score.Measurement)))
+	}
+	return slices.DeleteFunc(slices.Clone(p), func(s results.Score) bool { return len(s.CPUs) > 0 && len(pinnedTo(s.Measurement)) < most })
+}
+
+// pinnedAlike reports whether the measurements that name their CPUs all name the same ones.
+func (p pool) pinnedAlike() bool {
+	pinned := slices.DeleteFunc(slices.Clone(p), func(s results.Score) bool { return len(s.CPUs) == 0 })
+	return !slices.ContainsFunc(pinned, func(s results.Score) bool {
+		return !slices.Equal(pinnedTo(s.Measurement), pinnedTo(pinned[0].Measurement))
+	})
+}
+
 func (p pool) disturbed() bool { return slices.ContainsFunc(p, results.Score.Disturbed) }
 
 // runs gives the rate of every run, or nil if a measurement stores none.
