@@ -72,6 +72,8 @@ type quality int8
 const (
 	contended quality = iota
 	incomplete
+	// besideContended is a clean score whose record is contended in the other mode.
+	besideContended
 	clean
 )
 
@@ -120,6 +122,12 @@ func newEntry(score results.Score) *entry {
 		e.quality = contended
 	} else if e.mark != "" {
 		e.quality = incomplete
+	} else {
+		for _, other := range record.Targets[score.Series.Target] {
+			if other != nil && other.HasWarning(results.WarnContended) {
+				e.quality = besideContended
+			}
+		}
 	}
 	if when, err := time.Parse(time.RFC3339, record.Timestamp); err == nil {
 		e.time = when.UnixMicro()

@@ -193,7 +193,7 @@ func (u *Update) outcome(score results.Score) string {
 	}
 	switch {
 	case outranked:
-		return fmt.Sprintf("%s is %s, so %s keeps the cleaner one that it has.", subject, own.mark, path)
+		return fmt.Sprintf("%s is %s, so %s keeps the cleaner one that it has.", subject, cmp.Or(own.mark, "from a contended run"), path)
 	case score.Record.Config.Sweep != "":
 		return fmt.Sprintf("%s gets no row in %s: only a sweep's recommended point does.", subject, path)
 	}
