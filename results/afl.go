@@ -52,8 +52,9 @@ func contentID(record *Record) string {
 type leafScores struct {
 	Targets map[string]map[string]struct {
 		Rate     *float64 `json:"execs_per_sec"`
+		Total    *float64 `json:"execs_total"`
 		OldRate  *float64 `json:"afl_execs_per_sec"`
-		OldTotal float64  `json:"afl_execs_total"`
+		OldTotal *float64 `json:"afl_execs_total"`
 	} `json:"targets"`
 }
 
@@ -64,9 +65,11 @@ func (l *leafScores) fill(m *Measurement, object []byte, target, mode string) er
 		}
 	}
 	switch leaf := l.Targets[target][mode]; {
+	case leaf.Rate != nil && leaf.Total != nil:
 	case leaf.Rate != nil:
-	case leaf.OldRate != nil:
-		m.ExecsPerSec, m.ExecsTotal, m.Workload = *leaf.OldRate, int64(leaf.OldTotal), WorkloadAFLOneRound
+		return errors.New("execs_total is missing")
+	case leaf.OldRate != nil && leaf.OldTotal != nil:
+		m.ExecsPerSec, m.ExecsTotal, m.Workload = *leaf.OldRate, int64(*leaf.OldTotal), WorkloadAFLOneRound
 	default:
 		return errors.New("execs_per_sec is missing")
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"strings"
 
@@ -19,8 +20,9 @@ func decode(object []byte) (*Record, error) {
 	record := new(Record)
 	err := json.Unmarshal(object, record)
 	if _, ok := errors.AsType[*json.SemanticError](err); ok {
-		// The canonical form spells 16.0 as 16.
-		if canonical := jsontext.Value(bytes.Clone(object)); canonical.Canonicalize() == nil {
+		// The canonical form spells 16.0 as 16. It also turns a number that overflows into the largest one.
+		canonical := jsontext.Value(bytes.Clone(object))
+		if canonical.Canonicalize() == nil && !bytes.Contains(canonical, fmt.Append(nil, math.MaxFloat64)) {
 			record = new(Record)
 			err = json.Unmarshal(canonical, record)
 		}
@@ -73,7 +75,7 @@ func completeScores(record *Record, object []byte) error {
 	for target, modes := range record.Targets {
 		for mode, m := range modes {
 			var err error
-			if m.ExecsPerSec == 0 {
+			if m.ExecsPerSec == 0 || m.ExecsTotal == 0 {
 				err = leaves.fill(m, object, target, mode)
 			}
 			if err = cmp.Or(err, m.validate()); err != nil {
@@ -92,7 +94,7 @@ func (m *Measurement) validate() error {
 		return errors.New("execs_per_sec or execs_total is negative")
 	}
 	for i, run := range m.Runs {
-		if run.Seconds <= 0 || run.Execs < 0 {
+		if run.Seconds <= 0 || run.Execs < 0 || math.IsInf(run.Rate(), 0) {
 			return fmt.Errorf("run %d has no rate: %d execs in %g seconds", i+1, run.Execs, run.Seconds)
 		}
 	}

@@ -175,7 +175,7 @@ func (d *Document) ResolveConflicts() {
 		for _, line := range d.lines[c.first+1 : c.last] {
 			if m := marker(line); m == jsonl.ConflictBase || m == jsonl.ConflictMiddle {
 				inBase = m == jsonl.ConflictBase
-			} else if !inBase {
+			} else if secondTitle := strings.TrimSpace(line) == title && slices.Contains(sides, line); !inBase && !secondTitle {
 				sides = append(sides, line)
 				inTable = inTable || holdsScores(split(line)) || strings.HasPrefix(line, markerPrefix)
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"execbench/results"
 )
@@ -125,6 +126,14 @@ func (c *claim) match(score results.Score) {
 func (v *Verifier) Faults(report func(file string, line int, message string)) {
 	for _, c := range v.doc.conflicts() {
 		report(v.doc.path, c.first+1, conflictAdvice)
+	}
+	for _, b := range v.doc.blocks() {
+		for i := b.first; i < b.rule; i++ {
+			// A heading of someone's own is welcome, but not one that names another series.
+			if text := strings.TrimSpace(v.doc.lines[i]); strings.Contains(text, " handoff, workload ") && unescape(text) != unescape(heading(b.series)) {
+				report(v.doc.path, i+1, fmt.Sprintf("the heading does not name this table's series, %s", b.series))
+			}
+		}
 	}
 	for _, c := range v.claims {
 		var fault string
