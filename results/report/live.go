@@ -10,6 +10,7 @@ import (
 
 	"execbench/internal/display"
 	"execbench/results"
+	"execbench/results/stats"
 )
 
 // What the live page keeps, so that its memory and its cost stay flat however long the run.
@@ -18,6 +19,7 @@ const (
 	maxRecords  = 512
 	maxFindings = 50
 	maxEvents   = 50
+	maxResults  = 12
 )
 
 // rateWindow is the least time over which a live rate is taken. It is a little under a second,
@@ -62,7 +64,12 @@ type liveState struct {
 	// Of the samples taken, one in 2^thinned is kept.
 	taken, thinned int
 
-	records      []*results.Record
+	records []*results.Record
+	// curves and rows show the records. They are made again only when one is added.
+	curves       []curveCard
+	rows         []scoreRow
+	recordsShown bool
+
 	findings     []finding
 	findingCount int
 }
@@ -115,6 +122,7 @@ func (s *liveState) addSample(next sample) {
 
 func (s *liveState) addRecord(record *results.Record) {
 	s.records = keepLast(append(s.records, record), maxRecords)
+	s.recordsShown = false
 }
 
 func (s *liveState) addFinding(f finding) {
@@ -139,6 +147,8 @@ type liveView struct {
 	History         *chart
 	Fuzzers         *chart
 	FuzzerRange     string
+	Curves          []curveCard
+	Results         []scoreRow
 	Events          []eventCount
 	EventsLeftOut   int
 	Findings        []finding
@@ -174,6 +184,13 @@ func (s *liveState) view(now time.Time) liveView {
 	if len(s.samples) > 0 {
 		v.History = historyChart(s.samples)
 	}
+	if !s.recordsShown {
+		s.curves, s.rows, s.recordsShown = curveCards(stats.Curves(s.records)), nil, true
+		for _, score := range slices.Backward(keepLast(scoresOf(s.records), maxResults)) {
+			s.rows = append(s.rows, newScoreRow(score))
+		}
+	}
+	v.Curves, v.Results = s.curves, s.rows
 	for _, name := range slices.Sorted(maps.Keys(p.Events)) {
 		v.Events = append(v.Events, eventCount{name, p.Events[name]})
 	}

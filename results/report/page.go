@@ -25,14 +25,20 @@ var (
 	styleSheet string
 	//go:embed assets/live.js
 	liveScript string
+	//go:embed assets/report.js
+	reportScript string
 )
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"liveHead": func() head { return newHead("bench: live", liveScript, "'self'") },
-		"number":   display.Number,
-		"integer":  func(n int64) string { return display.Number(float64(n)) },
-		"count":    display.Count,
+		"liveHead":    func() head { return newHead("bench: live", liveScript, "'self'") },
+		"reportHead":  func() head { return newHead("Fuzzing throughput", reportScript, "'none'") },
+		"uncertainty": uncertainty,
+		"plusMinus":   func(percent float64) string { return fmt.Sprintf("± %.1f%%", percent) },
+		"large":       display.Large,
+		"number":      display.Number,
+		"integer":     func(n int64) string { return display.Number(float64(n)) },
+		"count":       display.Count,
 	}).ParseFS(templateFiles, "assets/*.html"))
 })
 
