@@ -45,7 +45,7 @@ func writeReport(cmd *cobra.Command, files []string, output string) error {
 	if output == "" {
 		return usageErrorf("--output needs a file name")
 	}
-	if output != "-" && holdsResults(output) {
+	if output != "-" && holdsResults(output, files) {
 		return usageErrorf("%s holds results, which the report would replace; give --output another name", output)
 	}
 	records, err := results.Load(cmd.InOrStdin(), files...)
@@ -64,11 +64,17 @@ func writeReport(cmd *cobra.Command, files []string, output string) error {
 	return err
 }
 
-// holdsResults goes by content, so it protects an input under any name, and also the
-// first file of a slip such as -o *.jsonl.
-func holdsResults(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+// holdsResults reports whether path is an input, under any name, or another file with
+// records in it, as after a slip such as -o *.jsonl.
+func holdsResults(path string, inputs []string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
 		return false
+	}
+	for _, input := range inputs {
+		if other, err := os.Stat(input); err == nil && os.SameFile(info, other) {
+			return true
+		}
 	}
 	for _, err := range results.ReadFiles(nil, path) {
 		if err == nil {
