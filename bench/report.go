@@ -12,6 +12,7 @@ import (
 	"execbench/internal/atomicfile"
 	"execbench/internal/display"
 	"execbench/results"
+	"execbench/results/export"
 	"execbench/results/report"
 )
 
@@ -42,10 +43,11 @@ Without FILE it reads ./` + defaultResultsFile + `; "-" is standard input.`,
 }
 
 func writeReport(cmd *cobra.Command, files []string, output string) error {
-	if output == "" {
-		return usageErrorf("--output needs a file name")
+	// A page is text, and may go wherever a Markdown export may.
+	if err := checkExportOutput(cmd, export.Markdown, files, output); err != nil {
+		return err
 	}
-	if output != "-" && holdsResults(output, files) {
+	if output != "-" && holdsResults(output) {
 		return usageErrorf("%s holds results, which the report would replace; give --output another name", output)
 	}
 	records, err := results.Load(cmd.InOrStdin(), files...)
@@ -64,17 +66,10 @@ func writeReport(cmd *cobra.Command, files []string, output string) error {
 	return err
 }
 
-// holdsResults reports whether path is an input, under any name, or another file with
-// records in it, as after a slip such as -o *.jsonl.
-func holdsResults(path string, inputs []string) bool {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
+// holdsResults protects a file that is no input, as after a slip such as -o *.jsonl.
+func holdsResults(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
-	}
-	for _, input := range inputs {
-		if other, err := os.Stat(input); err == nil && os.SameFile(info, other) {
-			return true
-		}
 	}
 	for _, err := range results.ReadFiles(nil, path) {
 		if err == nil {

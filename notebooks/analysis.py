@@ -36,6 +36,8 @@ def pool(measurements: pd.DataFrame) -> pd.DataFrame:
 
 def _pooled(repeats: pd.DataFrame, keys: list[str]) -> dict[str, Any]:
     swept = repeats["swept"].any()
+    # Fuzzers that --cpus squeezed together are not a repeat of fuzzers with more room.
+    repeats = repeats[repeats["cpus"].isin([0, repeats["cpus"].max()])]
     if not repeats["disturbed"].all():
         repeats = repeats[~repeats["disturbed"]]
     has_runs = all(repeats["rates"])
@@ -44,9 +46,10 @@ def _pooled(repeats: pd.DataFrame, keys: list[str]) -> dict[str, Any]:
     if len(rates) > 1:
         standard_error = statistics.stdev(rates) / math.sqrt(len(rates))
         margin = student_t.ppf(0.975, len(rates) - 1) * standard_error
+    facts = ["threads", "compiler", "afl_version"]
     prices = repeats["price"].dropna()
     return {
-        **{key: repeats[key].iloc[-1] for key in [*keys, "compiler", "afl_version"]},
+        **{key: repeats[key].iloc[-1] for key in [*keys, *facts]},
         "execs_per_sec": statistics.fmean(rates or repeats["execs_per_sec"]),
         "margin": margin,
         "runs": len(rates),
@@ -61,6 +64,16 @@ def fewest_fuzzers_in_common(scores: pd.DataFrame, varying: str) -> pd.DataFrame
     """The scores at the mode and number of fuzzers where most values of varying were measured."""
     ordered = scores.sort_values(["fuzzers", "mode"], ascending=[True, False])
     return max(groups(ordered, ["mode", "fuzzers"]), key=lambda g: g[varying].nunique())
+
+
+def best_shared_point(scores: pd.DataFrame) -> pd.DataFrame:
+    """The scores at the number of fuzzers that most setups share and, of those, where any did best."""
+
+    def merit(alike: pd.DataFrame) -> tuple[int, bool, float]:
+        fits = (alike["fuzzers"] <= alike["threads"]).all()
+        return len(alike), bool(fits), alike["execs_per_sec"].max()
+
+    return max(groups(scores, ["fuzzers"]), key=merit)
 
 
 @dataclass(frozen=True)

@@ -92,12 +92,14 @@ def _measurements(record: Json) -> Iterator[Json]:
     if (schema := record.get("schema") or 0) > NEWEST_SCHEMA:
         raise ValueError(f"schema {schema} is newer than this notebook")
     config = record.get("config") or {}
+    hardware = record.get("hardware") or {}
     scripts = (
         bool(config.get("afl_persistent_config")),
         bool(config.get("afl_system_config")),
     )
     shared = {
-        "machine": _machine(record.get("hardware") or {}),
+        "machine": _machine(hardware),
+        "threads": int(hardware.get("cpu_threads") or 0),
         "tuning": TUNINGS[scripts],
         "label": config.get("label") or "",
         "engine": config.get("engine") or "afl++",
@@ -135,6 +137,7 @@ def _score(target: str, leaf: Json) -> Json:
         "handoff": leaf.get("handoff") or afl_handoff,
         "workload": leaf.get("workload") or afl_workload,
         "fuzzers": int(leaf["fuzzers_used"]),
+        "cpus": len(set(leaf.get("cpus") or [])),
         "execs_per_sec": float(leaf[prefix + "execs_per_sec"]),
         "execs_total": int(leaf[prefix + "execs_total"]),
         "rates": [run["execs"] / run["seconds"] for run in leaf.get("runs") or []],

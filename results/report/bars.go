@@ -48,9 +48,18 @@ func (c barCard) Wide() bool {
 	return bars >= crowded && len(c.Groups) > 1
 }
 
+// Caveat is what holds for all of the group's bars where none has an interval, and is then said once.
+func (g barGroup) Caveat() string {
+	if slices.ContainsFunc(g.Bars, func(b bar) bool { return b.HasInterval || b.Uncertainty != g.Bars[0].Uncertainty }) {
+		return ""
+	}
+	return g.Bars[0].Uncertainty
+}
+
 func newBar(e entry, p stats.Point) bar {
 	b := bar{
-		Name: e.Machine, Detail: setupName(e.Tuning, e.Label), Value: display.Number(p.Mean),
+		Name: e.CPUModel, Detail: strings.TrimPrefix(e.Machine, e.CPUModel+", ") + " · " + setupName(e.Tuning, e.Label),
+		Value:       display.Number(p.Mean),
 		Uncertainty: uncertainty(p.Summary), Warnings: p.Warnings, Disturbed: p.Disturbed,
 		mean: p.Mean, low: p.Mean, high: p.Mean,
 	}
@@ -123,9 +132,9 @@ func rankingCard(series []entry) barCard {
 	return card
 }
 
-// scale gives groups that lie side by side a scale each, and stacked ones the same.
+// scale gives each group a scale of its own. Lone bars, which would all be full, share one.
 func (c barCard) scale() {
-	if !c.Wide() {
+	if !slices.ContainsFunc(c.Groups, func(g barGroup) bool { return len(g.Bars) > 1 }) {
 		scaleBars(c.Groups...)
 		return
 	}

@@ -30,7 +30,7 @@ func TestBrowserReport(t *testing.T) {
 
 	show("afl", aflRecords(t))
 	b.want("#matches", "20 of 434 shown")
-	b.do(chromedp.Click(".more"))
+	b.do(chromedp.Click(chromedp.CSS("button.more")))
 	b.want("#matches", "434 of 434 shown")
 }
 
@@ -53,7 +53,7 @@ func TestBrowserSortsAndFilters(t *testing.T) {
 		fixture("Gamma", 2, around(10_000), priced(2)),
 		fixture("Alpha", 2, around(5000), batched),
 	})
-	sortBy := func(column string) { b.do(chromedp.Click("thead th:nth-child(" + column + ") button")) }
+	sortBy := func(column string) { b.do(chromedp.Click(chromedp.CSS("thead th:nth-child(" + column + ") button"))) }
 
 	// The batch score, 5,000, stays in its own series whatever the order.
 	b.want(".score", "2,000,000; 10,000; 900; 5,000")
@@ -69,11 +69,11 @@ func TestBrowserSortsAndFilters(t *testing.T) {
 	sortBy("8")
 	b.want("td:nth-child(8)", "3.24 million; 18 million; –; –")
 
-	b.do(chromedp.SendKeys("#filter", "ALPHA"))
+	b.do(chromedp.SendKeys(chromedp.CSS("#filter"), "ALPHA"))
 	b.want(".score", "2,000,000; 5,000")
-	b.do(chromedp.SendKeys("#series", "test"), chromedp.SetValue("#series", "1"))
+	b.do(chromedp.SendKeys(chromedp.CSS("#series"), "test"), chromedp.SetValue(chromedp.CSS("#series"), "1"))
 	b.want(".score", "5,000")
-	b.do(chromedp.SetValue("#series", ""), chromedp.SendKeys("#filter", " contended"))
+	b.do(chromedp.SetValue(chromedp.CSS("#series"), ""), chromedp.SendKeys(chromedp.CSS("#filter"), " contended"))
 	b.want("tr.disturbed .flag", "contended")
 	b.want("#matches", "1 of 4 shown")
 	b.checkQuiet(address)
@@ -91,7 +91,7 @@ func TestBrowserFollowsARun(t *testing.T) {
 	b.await("0123abcd")
 	wantText(t, b.text("header"), "Steady", "40%", "400,024", "Crashes\n7")
 	wantText(t, b.text("#fuzzers"), "4 fuzzers: slowest 100,000, fastest 100,012")
-	wantText(t, b.text(".verdict"), "16 fuzzers: 16,000")
+	wantText(t, b.text(".verdict"), "16,000 execs/s")
 	b.want("#events b", "1,200; 3")
 	b.checkLooks("live")
 
@@ -100,7 +100,7 @@ func TestBrowserFollowsARun(t *testing.T) {
 	for _, record := range hostileRecords() {
 		d.AddRecord(record)
 	}
-	b.await("2 fuzzers: 200")
+	b.await("200 execs/s")
 	for _, part := range []string{"h1", "#events", "#findings", ".curve"} {
 		wantText(t, b.text(part), hostile)
 	}

@@ -44,12 +44,10 @@ type axis struct {
 	ticks []float64
 }
 
-// rateAxis runs from zero to a round number above top.
+// rateAxis runs from zero to a little above top.
 func rateAxis(top float64) axis {
-	options := scale.TickOptions{Max: 7}
-	linear := scale.Linear{Max: max(1, top*1.04)}
-	linear.Nice(options)
-	ticks, _ := linear.Ticks(options)
+	linear := scale.Linear{Max: max(1, top*1.1)}
+	ticks, _ := linear.Ticks(scale.TickOptions{Max: 10})
 	return axis{linear, ticks}
 }
 

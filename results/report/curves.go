@@ -1,8 +1,8 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"execbench/internal/display"
@@ -23,13 +23,27 @@ type curveCard struct {
 	Notes                      []string
 }
 
+type scaleKey struct {
+	machine string
+	series  results.Series
+}
+
 func curveCards(curves []stats.Curve) []curveCard {
 	slices.SortStableFunc(curves, func(a, b stats.Curve) int { return compareSeries(a.Series, b.Series) })
+	// The curves of one machine and series share a scale, so that tunings can be compared by eye.
+	tops := map[scaleKey]float64{}
+	for _, curve := range curves {
+		key := scaleKey{curve.Machine, curve.Series}
+		for _, p := range curve.Points {
+			tops[key] = max(tops[key], *cmp.Or(p.High, &p.Mean))
+		}
+	}
 	var cards []curveCard
 	for _, curve := range curves {
 		cards = append(cards, curveCard{
 			Machine: curve.Machine, Setup: setupName(curve.Tuning, curve.Label), Series: curve.Series,
-			Chart: curveChart(curve), Peak: curve.Peak(), Recommended: curve.Recommended(),
+			Chart: curveChart(curve, tops[scaleKey{curve.Machine, curve.Series}]),
+			Peak:  curve.Peak(), Recommended: curve.Recommended(),
 			HasIntervals: slices.ContainsFunc(curve.Points, func(p stats.Point) bool { return p.Low != nil }),
 			HasDisturbed: slices.ContainsFunc(curve.Points, func(p stats.Point) bool { return p.Disturbed }),
 			Notes:        curveNotes(curve),
@@ -49,18 +63,15 @@ func curveNotes(curve stats.Curve) []string {
 	return append(notes, curve.Notes...)
 }
 
-func curveChart(curve stats.Curve) *chart {
-	var top float64
+func curveChart(curve stats.Curve, top float64) *chart {
 	var line []xy
 	var intervals [][]xy
 	for _, p := range curve.Points {
 		fuzzers := float64(p.Fuzzers)
-		top = max(top, p.Mean)
 		if p.Counted {
 			line = append(line, xy{fuzzers, p.Mean})
 		}
 		if p.Low != nil {
-			top = max(top, *p.High)
 			intervals = append(intervals, []xy{{fuzzers, *p.Low}, {fuzzers, *p.High}})
 		}
 	}
@@ -70,7 +81,7 @@ func curveChart(curve stats.Curve) *chart {
 		c.addLines("area", slices.Concat([]xy{{line[0].x, 0}}, line, []xy{{line[len(line)-1].x, 0}}))
 		// The ideal line runs through the baseline, which is the first counted point, to the edge of the frame.
 		if slope := line[0].y / line[0].x; slope > 0 {
-			end := math.Min(last, c.y.Max/slope)
+			end := min(last, c.y.Max/slope)
 			c.addLines("ideal", []xy{{0, 0}, {end, end * slope}})
 		}
 		c.addLines("line", line)

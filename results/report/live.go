@@ -19,7 +19,7 @@ const (
 	maxRecords  = 512
 	maxFindings = 50
 	maxEvents   = 50
-	maxResults  = 12
+	maxResults  = 7
 )
 
 // rateWindow is the least time over which a live rate is taken. It is a little under a second,
@@ -211,7 +211,7 @@ func historyChart(samples []sample) *chart {
 		unit, unitName = time.Minute, "minutes"
 	}
 	top := slices.MaxFunc(samples, func(a, b sample) int { return cmp.Compare(a.rate, b.rate) }).rate
-	c := newChart("Execs per second over time", unitName, countAxis(max(10, float64(last)/float64(unit))), rateAxis(top))
+	c := newChart("Execs per second over time", unitName, countAxis(max(5, float64(last)/float64(unit))), rateAxis(top))
 	var stretches [][]xy
 	for i, s := range samples {
 		if i == 0 || s.run != samples[i-1].run {

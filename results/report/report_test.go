@@ -50,16 +50,16 @@ func TestRankingKeepsSeriesApartAndDisturbedScoresOut(t *testing.T) {
 		fixture("Fast", 8, around(2000)))
 	wantBars(t, view.Rankings,
 		[]string{
-			"1 Fast, 8 threads | 3,000 | 4 fuzzers · tuning none",
-			"2 Slow, 8 threads | 1,000 | 8 fuzzers · tuning none",
-			"0 Inflated, 8 threads | 9,000 | 16 fuzzers · tuning none",
+			"1 Fast | 3,000 | 4 fuzzers · 8 threads · tuning none",
+			"2 Slow | 1,000 | 8 fuzzers · 8 threads · tuning none",
+			"0 Inflated | 9,000 | 16 fuzzers · 8 threads · tuning none",
 		},
-		[]string{"0 Slow, 8 threads | 900,000 | 8 fuzzers · tuning none"})
+		[]string{"0 Slow | 900,000 | 8 fuzzers · 8 threads · tuning none"})
 }
 
 func TestPoolingIsDeclared(t *testing.T) {
 	view := viewOf(fixture("A", 8, around(1000), onKernel("6.1")), fixture("A", 8, around(2000), onKernel("6.6")))
-	wantBars(t, view.Rankings, []string{"0 A, 8 threads | 1,500 | 8 fuzzers · tuning none · 2 records pooled, whose settings differ"})
+	wantBars(t, view.Rankings, []string{"0 A | 1,500 | 8 fuzzers · 8 threads · tuning none · 2 records pooled, whose settings differ"})
 }
 
 func TestBarShowsItsLabelledInterval(t *testing.T) {
@@ -91,8 +91,8 @@ func TestPriceRanksByExecsPerDollar(t *testing.T) {
 		fixture("Cheap", 2, around(200_000), priced(0.1)),
 		fixture("Unpriced", 8, around(5_000_000)))
 	wantBars(t, view.Prices, []string{
-		"1 Cheap, 8 threads | 7.2 billion | $0.1 an hour · 2 fuzzers · tuning none",
-		"2 Dear, 8 threads | 1.8 billion | $2 an hour · 8 fuzzers · tuning none",
+		"1 Cheap | 7.2 billion | $0.1 an hour · 2 fuzzers · 8 threads · tuning none",
+		"2 Dear | 1.8 billion | $2 an hour · 8 fuzzers · 8 threads · tuning none",
 	})
 }
 
@@ -100,13 +100,13 @@ func TestCurveIsDrawnToScale(t *testing.T) {
 	chart := viewOf(
 		fixture("A", 1, []int64{100}), fixture("A", 2, []int64{185}), fixture("A", 4, []int64{190}),
 		fixture("A", 5, []int64{50}, warned(results.WarnContended))).Curves[0].Chart
-	// The frame runs to 5.15 fuzzers and 200 execs/s.
+	// The frame runs to 5.15 fuzzers and 209 execs/s.
 	var markers []string
 	for _, m := range chart.Markers {
 		markers = append(markers, fmt.Sprint(m.Class, " ", m.X, m.Y))
 	}
-	wantText(t, strings.Join(markers, "\n"), "disturbed 97.09% 75.00%", "recommended 38.83% 7.50%", "peak 77.67% 5.00%")
-	for _, want := range []path{{"ideal", "M0.00 100.00L38.83 0.00"}, {"line", "M19.42 50.00L38.83 7.50L77.67 5.00"}} {
+	wantText(t, strings.Join(markers, "\n"), "disturbed 97.09% 76.08%", "recommended 38.83% 11.48%", "peak 77.67% 9.09%")
+	for _, want := range []path{{"ideal", "M0.00 100.00L40.58 0.00"}, {"line", "M19.42 52.15L38.83 11.48L77.67 9.09"}} {
 		if !slices.Contains(chart.Paths, want) {
 			t.Errorf("%v is not among %v", want, chart.Paths)
 		}

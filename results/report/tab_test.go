@@ -68,7 +68,9 @@ func (b *tab) note(event any) {
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.Helper()
-	check(b, chromedp.Do(b.ctx, steps...))
+	ctx, cancel := context.WithTimeout(b.ctx, 30*time.Second)
+	defer cancel()
+	check(b, chromedp.Do(ctx, steps...))
 }
 
 // openReport loads a report from a file, as its reader does, and returns the file's address.

@@ -14,7 +14,7 @@ import (
 type scoreTable struct {
 	Groups []rowGroup
 	// A column that no row fills is left out.
-	HasPrices, HasDates bool
+	HasRuns, HasPrices, HasDates bool
 }
 
 type rowGroup struct {
@@ -47,6 +47,7 @@ func newScoreTable(order []results.Series, scores []results.Score) scoreTable {
 	for _, score := range scores {
 		row := newScoreRow(score)
 		rows[score.Series] = append(rows[score.Series], row)
+		table.HasRuns = table.HasRuns || row.Summary.Runs > 0
 		table.HasPrices = table.HasPrices || row.PerDollar != nil
 		table.HasDates = table.HasDates || row.Date != ""
 	}

@@ -42,7 +42,8 @@ func tuningCards(series []entry) []barCard {
 	return cards
 }
 
-// mostComparable picks the number of fuzzers that most setups share and, of those, the one where any did best.
+// mostComparable picks the number of fuzzers that most setups share and, of those, the one
+// where any did best without more fuzzers than threads.
 func mostComparable(entries []entry) []setupPoint {
 	var all []setupPoint
 	for _, e := range entries {
@@ -52,8 +53,12 @@ func mostComparable(entries []entry) []setupPoint {
 	}
 	cleanAndBest := func(points []setupPoint) (clean int, best float64) {
 		for _, p := range points {
-			if !p.point.Disturbed {
-				clean, best = clean+1, max(best, p.point.Mean)
+			if p.point.Disturbed {
+				continue
+			}
+			clean++
+			if p.point.Fuzzers <= p.entry.Threads {
+				best = max(best, p.point.Mean)
 			}
 		}
 		return clean, best
