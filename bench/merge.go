@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +29,7 @@ damaged in any other way, the line is named and nothing changes.`,
   bench merge benchmark-results.jsonl    # resolve a git conflict, or rebuild the table`,
 		Args: usageArgs(cobra.MinimumNArgs(1)),
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			collectSparingly()
 			merged, err := curate.Merge(cmd.InOrStdin(), resultsPath, paths...)
 			out := cmd.OutOrStdout()
 			for _, note := range merged.Notes {
@@ -47,4 +50,14 @@ damaged in any other way, the line is named and nothing changes.`,
 	}
 	cmd.Flags().StringVar(&resultsPath, "results", defaultResultsFile, "the `FILE` to merge into; COMPARISON.md lies beside it")
 	return cmd
+}
+
+// collectSparingly suits a stream of records, which is nearly all garbage: the collector
+// runs seldom while the heap is small, and often once a very large table has filled it.
+func collectSparingly() {
+	const percent, softLimit = 400, 175 << 20
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(softLimit)
+	}
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// decode turns one JSON object into a record. It uses version 2 of the JSON package,
-// which is faster, matches keys exactly and refuses a key that is given twice.
+// decode turns one JSON object into a record, which keeps it. It uses version 2 of the JSON
+// package, which is faster, matches keys exactly and refuses a key that is given twice.
 func decode(object []byte) (*Record, error) {
 	record := new(Record)
 	err := json.Unmarshal(object, record)
@@ -49,8 +49,8 @@ func decode(object []byte) (*Record, error) {
 	if record.Schema == 0 {
 		adoptAFL(record)
 	}
-	text := jsontext.Value(bytes.Clone(object))
-	if bytes.ContainsAny(text, "\n\r") {
+	text := jsontext.Value(object)
+	if bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0 {
 		err = text.Compact()
 	}
 	record.Origin.JSON = text

@@ -68,7 +68,7 @@ func marshalLine(value any) ([]byte, error) {
 
 // applyChanges carries into original whatever differs between its known keys and current.
 func applyChanges(original, current []byte) ([]byte, error) {
-	asRead, err := decode(original)
+	asRead, err := decode(bytes.Clone(original))
 	if err != nil {
 		return nil, err
 	}

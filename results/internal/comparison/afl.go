@@ -49,8 +49,8 @@ func onAFLWorkload(s results.Series) bool {
 
 // aflRow returns a record's row for AFL++'s table, or why it has none.
 func aflRow(record *results.Record) (cells []string, whyNot string) {
-	single := scoreOf(record, results.TargetPersistent, results.Singlecore)
-	multi := scoreOf(record, results.TargetPersistent, results.Multicore)
+	scores := pairsOf(record)[results.TargetPersistent]
+	single, multi := scores.single, scores.multi
 	if single.Measurement == nil || multi.Measurement == nil {
 		return nil, "a row there needs both modes of " + results.TargetPersistent
 	}

@@ -58,10 +58,13 @@ func isEnd(line string) bool { return strings.HasPrefix(strings.TrimSpace(line),
 // generated reports whether bench wrote line i of the block. A blank line counts.
 func (d *Document) generated(b block, i int) bool {
 	text := strings.TrimSpace(d.lines[i])
-	if cells := split(text); len(cells) == columnCount {
-		return isBenchRow(cells) || isHeader(cells, columnCount) || d.underHeader(i, columnCount)
-	}
-	return text == "" || text == legend || isEnd(text) || b.named && (i == b.first || text == heading(b.series))
+	return text == "" || text == legend || isEnd(text) || d.generatedTableLine(i) ||
+		b.named && (i == b.first || text == heading(b.series))
+}
+
+func (d *Document) generatedTableLine(i int) bool {
+	cells := split(d.lines[i])
+	return isBenchRow(cells) || isHeader(cells, columnCount) || d.underHeader(i, columnCount)
 }
 
 // underHeader reports whether line i is the rule under a header of the first count columns.
@@ -169,7 +172,7 @@ func (d *Document) setRows(order []results.Series, rows map[results.Series][]str
 
 func (d *Document) appendRefilled(out []string, b block, rows []string) []string {
 	for i := b.first; i <= b.last; i++ {
-		if i == b.rule-1 || i == b.rule || len(splitRaw(d.lines[i])) != columnCount || !d.generated(b, i) {
+		if i == b.rule-1 || i == b.rule || !d.generatedTableLine(i) {
 			out = append(out, d.lines[i])
 		}
 		if i == b.rule {

@@ -3,6 +3,7 @@ package comparison
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"execbench/results"
 	"execbench/results/stats"
@@ -39,9 +40,9 @@ func newRanking() *ranking {
 
 func (k *ranking) add(record *results.Record) {
 	k.count++
-	for target := range record.Targets {
-		single, singleSetup := k.entry(record, target, results.Singlecore)
-		multi, multiSetup := k.entry(record, target, results.Multicore)
+	for _, pair := range pairsOf(record) {
+		single, singleSetup := k.entry(pair.single)
+		multi, multiSetup := k.entry(pair.multi)
 		if single != nil && singleSetup != multiSetup {
 			singleSetup.single, single = better(singleSetup.single, single), nil
 		}
@@ -59,18 +60,26 @@ func (k *ranking) add(record *results.Record) {
 	}
 }
 
-// scoreOf returns one of a record's scores. Its Measurement is nil where the record lacks it.
-func scoreOf(record *results.Record, target, mode string) results.Score {
+// pair is a target's scores in the two modes. A Measurement is nil where the record lacks it.
+type pair struct{ single, multi results.Score }
+
+// pairsOf returns a record's scores by target.
+func pairsOf(record *results.Record) map[string]pair {
+	pairs := map[string]pair{}
 	for _, score := range record.Scores() {
-		if score.Series.Target == target && score.Mode == mode {
-			return score
+		p := pairs[score.Series.Target]
+		switch score.Mode {
+		case results.Singlecore:
+			p.single = score
+		case results.Multicore:
+			p.multi = score
 		}
+		pairs[score.Series.Target] = p
 	}
-	return results.Score{}
+	return pairs
 }
 
-func (k *ranking) entry(record *results.Record, target, mode string) (*entry, *setupScores) {
-	score := scoreOf(record, target, mode)
+func (k *ranking) entry(score results.Score) (*entry, *setupScores) {
 	if score.Measurement == nil || barredBy(score.Measurement) != "" {
 		return nil, nil
 	}
@@ -118,15 +127,24 @@ func recommended(points []row) []row {
 		return points
 	}
 	// Only entries were kept, so the curve is drawn from records that hold just what decides it.
-	records := make([]*results.Record, len(points))
-	for i, point := range points {
-		m := &results.Measurement{ExecsPerSec: point.multi.rate, FuzzersUsed: int(point.multi.fuzzers)}
-		if point.multi.mark != "" {
-			m.Warnings = []results.Warning{{Code: point.multi.mark}}
+	type pool struct {
+		fuzzers int32
+		mark    string
+	}
+	rates := map[pool][]float64{}
+	for _, point := range points {
+		key := pool{point.multi.fuzzers, point.multi.mark}
+		rates[key] = append(rates[key], point.multi.rate)
+	}
+	var records []*results.Record
+	for key, repeats := range rates {
+		m := &results.Measurement{FuzzersUsed: int(key.fuzzers), Warnings: []results.Warning{{Code: key.mark}}}
+		for _, rate := range repeats {
+			m.ExecsPerSec += rate / float64(len(repeats))
 		}
-		records[i] = &results.Record{
-			ID: point.multi.ref, Targets: map[string]map[string]*results.Measurement{"": {results.Multicore: m}},
-		}
+		records = append(records, &results.Record{
+			ID: strconv.Itoa(len(records)), Targets: map[string]map[string]*results.Measurement{"": {results.Multicore: m}},
+		})
 	}
 	fuzzers := first
 	if curves := stats.Curves(records); len(curves) > 0 {

@@ -3,6 +3,7 @@ package comparison
 import (
 	"cmp"
 	"fmt"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -87,20 +88,26 @@ func rank(text string, cells []string) rankedLine {
 	return rankedLine{text, number(cmp.Or(cells[colMulti], cells[colSingle])), number(cells[colSingle])}
 }
 
+// rowIndex finds the line of a row by its cells. It holds their hash, as they would take far more room.
+type rowIndex struct {
+	seed  maphash.Seed
+	lines map[uint64]int
+}
+
+func (x rowIndex) hash(cells []string) uint64 {
+	return maphash.Comparable(x.seed, [columnCount]string(cells))
+}
+
 // Apply rewrites the document's rows. It returns a note for each row that it removed for want of a record.
 func (u *Update) Apply() (notes []string) {
 	u.rows = u.ranking.rows()
-	// old holds the lines of the present rows, by series and by the records that they name.
-	old := map[results.Series]map[string][]int{}
+	old := rowIndex{maphash.MakeSeed(), map[uint64]int{}}
 	unbacked := map[results.Series][]int{}
 	for _, b := range u.doc.blocks() {
-		if old[b.series] == nil {
-			old[b.series] = map[string][]int{}
-		}
 		u.doc.benchRows(b, func(i int, cells []string) {
 			switch {
 			case !slices.ContainsFunc(references(cells), func(ref string) bool { return !u.found[ref] }):
-				old[b.series][cells[colRecords]] = append(old[b.series][cells[colRecords]], i)
+				old.lines[old.hash(cells)] = i
 			case u.KeepUnbacked && b.named:
 				unbacked[b.series] = append(unbacked[b.series], i)
 			default:
@@ -117,7 +124,7 @@ func (u *Update) Apply() (notes []string) {
 		lines[series] = nil
 	}
 	for series := range lines {
-		lines[series] = u.lines(u.rows[series], old[series], unbacked[series])
+		lines[series] = u.lines(u.rows[series], old, unbacked[series])
 	}
 	u.doc.setRows(slices.SortedFunc(maps.Keys(lines), results.Series.Compare), lines)
 	u.doc.addAFLRows(u.doc.aflTable(), u.aflRows)
@@ -125,7 +132,7 @@ func (u *Update) Apply() (notes []string) {
 }
 
 // lines returns a table's rows, the fastest first. A row that has not changed keeps its padding.
-func (u *Update) lines(rows []row, old map[string][]int, unbacked []int) []string {
+func (u *Update) lines(rows []row, old rowIndex, unbacked []int) []string {
 	kept := map[[5]string]int{}
 	for _, i := range unbacked {
 		kept[identity(split(u.doc.lines[i]))] = i
@@ -136,9 +143,8 @@ func (u *Update) lines(rows []row, old map[string][]int, unbacked []int) []strin
 		if i, ok := kept[identity(cells)]; ok && (!isMarked(cells) || isMarked(split(u.doc.lines[i]))) {
 			delete(kept, identity(cells))
 		}
-		same := old[cells[colRecords]]
-		if at := slices.IndexFunc(same, func(i int) bool { return slices.Equal(split(u.doc.lines[i]), cells) }); at >= 0 {
-			ranked = append(ranked, rank(u.doc.lines[same[at]], cells))
+		if i, ok := old.lines[old.hash(cells)]; ok {
+			ranked = append(ranked, rank(u.doc.lines[i], cells))
 		} else {
 			ranked = append(ranked, rank(formatRow(cells)+u.doc.newline(), cells))
 		}
