@@ -21,7 +21,7 @@ func printComparison(w io.Writer, c *stats.Comparison) error {
 		for n < len(rest) && rest[n].Series == rest[0].Series {
 			n++
 		}
-		printLines(w, "", rest[0].Series.String())
+		printLines(w, "", rest[0].String())
 		if err := printChanges(w, rest[:n]); err != nil {
 			return err
 		}

@@ -51,7 +51,7 @@ func printCurves(w io.Writer, curves []stats.Curve) error {
 		if curve.Label != "" {
 			title += ", label " + curve.Label
 		}
-		printLines(w, title, curve.Series.String())
+		printLines(w, title, curve.String())
 		if err := printPoints(w, curve); err != nil {
 			return err
 		}

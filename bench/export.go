@@ -104,6 +104,10 @@ func checkExportOutput(cmd *cobra.Command, format export.Format, files []string,
 			return usageErrorf("the output is the input %s; write to another file", file)
 		}
 	}
+	// No format is written under this name, so it is an input given to -o by mistake.
+	if strings.HasSuffix(output, ".jsonl") {
+		return usageErrorf("-o %s would replace a results file; write to another file", output)
+	}
 	return nil
 }
 
