@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import matplotlib.pyplot as plt
 from analysis import Curve, Score
-from IPython.display import display_html
+from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
@@ -36,7 +36,8 @@ def say(conclusions: Sequence[str], otherwise: str = "") -> None:
     body = f"<ul>{items}</ul>" if items else f"<i>{html.escape(otherwise)}</i>"
     # The classes keep JupyterLab and nbconvert from typesetting text between dollar signs.
     markup = f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
-    display_html(markup, raw=True)  # type: ignore[no-untyped-call]
+    text = "\n".join(conclusions) or otherwise
+    display({"text/html": markup, "text/plain": text}, raw=True)  # type: ignore[no-untyped-call]
 
 
 def count(n: int, noun: str) -> str:
@@ -81,6 +82,10 @@ def ratio(score: Score, baseline: Score) -> str:
     return text
 
 
+def _wrap(text: str, width: int) -> str:
+    return textwrap.fill(text, width, break_on_hyphens=False)
+
+
 def plot_bars(
     title: str, bars: Sequence[tuple[str, Score]], per_dollar: bool = False
 ) -> None:
@@ -93,12 +98,12 @@ def plot_bars(
         axes.barh(row, value, 0.6, xerr=margin, color="#7b9bf2")
         note = f"  {value:,.0f} {uncertainty(score)}"
         axes.text(value + margin, row, note, va="center", fontsize=8, color=GREY)
-    axes.set_yticks(range(len(bars)), [textwrap.fill(name, 48) for name, _ in bars])
+    axes.set_yticks(range(len(bars)), [_wrap(name, 48) for name, _ in bars])
     axes.invert_yaxis()
     axes.set_xlim(0, axes.get_xlim()[1] * 1.6)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.set_xlabel("execs per dollar" if per_dollar else "execs/s")
-    axes.set_title(textwrap.fill(title, 100))
+    axes.set_title(_wrap(title, 90))
     plt.show()
 
 
@@ -139,5 +144,5 @@ def _plot_curve(axes: Axes, curve: Curve) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(axis="y")
-    title = [textwrap.fill(line, 72) for line in (setup(first), series(first))]
+    title = [_wrap(line, 72) for line in (setup(first), series(first))]
     axes.set_title("\n".join(title), fontsize=8.5)

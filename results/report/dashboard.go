@@ -18,7 +18,8 @@ import (
 
 // refreshInterval is how long the server holds a page's request for news. The page asks again
 // at once, so a request is nearly always waiting when the run ends, and gets the final state.
-const refreshInterval = time.Second
+// Each refresh costs a browser about 30 ms of CPU, which may come out of the fuzzers' share.
+const refreshInterval = 2 * time.Second
 
 // Dashboard serves a read-only page about a run in progress.
 // Its methods may be called from several goroutines.

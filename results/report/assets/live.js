@@ -1,21 +1,27 @@
-// The server holds each request for a second, which sets the pace. A hidden tab asks for nothing.
+// The server holds each request for a while, which sets the pace. A hidden tab asks for nothing.
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-// Only the parts that changed are replaced, so the rest is not drawn again and stays selectable.
-function show(html) {
-  const next = document.createElement("template");
-  next.innerHTML = html;
-  for (const part of next.content.querySelectorAll("[id]")) {
-    const shown = document.getElementById(part.id);
-    if (!shown.isEqualNode(part)) shown.replaceWith(part);
+// Changing only the nodes that differ spares the browser, which may share its CPUs with the fuzzers.
+function patch(shown, next) {
+  if (shown.isEqualNode(next)) return;
+  const sameShape = shown.nodeName === next.nodeName && shown.childNodes.length === next.childNodes.length &&
+    shown.attributes?.length === next.attributes?.length &&
+    [...(next.attributes ?? [])].every(({ name }) => shown.hasAttribute(name));
+  if (!sameShape) return shown.replaceWith(next);
+  shown.nodeValue = next.nodeValue;
+  for (const { name, value } of next.attributes ?? []) {
+    if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
   }
+  [...next.childNodes].forEach((child, i) => patch(shown.childNodes[i], child));
 }
 
 async function refresh() {
   const response = await fetch("next");
   if (!response.ok) throw new Error(response.statusText);
-  show(await response.text());
+  const next = document.createElement("template");
+  next.innerHTML = await response.text();
+  patch(document.querySelector("main"), next.content.querySelector("main"));
 }
 
 const lost = document.getElementById("lost");
