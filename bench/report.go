@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -47,9 +46,6 @@ func writeReport(cmd *cobra.Command, files []string, output string) error {
 	if err := checkExportOutput(cmd, export.Markdown, files, output); err != nil {
 		return err
 	}
-	if output != "-" && holdsResults(output) {
-		return usageErrorf("%s holds results, which the report would replace; give --output another name", output)
-	}
 	records, err := results.Load(cmd.InOrStdin(), files...)
 	if err != nil {
 		return err
@@ -64,17 +60,4 @@ func writeReport(cmd *cobra.Command, files []string, output string) error {
 		return fmt.Errorf("%s: %w; run bench to make some", strings.Join(files, ", "), err)
 	}
 	return err
-}
-
-// holdsResults protects a file that is no input, as after a slip such as -o *.jsonl.
-func holdsResults(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	for _, err := range results.ReadFiles(nil, path) {
-		if err == nil {
-			return true
-		}
-	}
-	return false
 }

@@ -63,7 +63,7 @@ def load(path: Path) -> pd.DataFrame:
 def _records(path: Path) -> Iterator[tuple[int, Json]]:
     """Each record with its line, however the records are laid out."""
     text = _decode(path)
-    decoder = json.JSONDecoder()
+    decoder = json.JSONDecoder(parse_constant=_refuse)
     line, counted, position = 1, 0, 0
     while (space := _SEPARATOR.match(text, position)) and space.end() < len(text):
         start = space.end()
@@ -76,6 +76,10 @@ def _records(path: Path) -> Iterator[tuple[int, Json]]:
             raise ResultsError(f"{path}:{line}: damaged record: {error}") from None
         for record in value if isinstance(value, list) else [value]:
             yield line, record
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is not a number")
 
 
 def _decode(path: Path) -> str:
@@ -108,8 +112,8 @@ def _measurements(record: Json) -> Iterator[Json]:
         "price": float(config.get("price_usd_per_hour") or 0) or None,
         "swept": bool(config.get("sweep")),
     }
-    for target, modes in record["targets"].items():
-        for mode, leaf in (modes or {}).items():
+    for target, modes in sorted(record["targets"].items()):
+        for mode, leaf in sorted((modes or {}).items(), reverse=True):
             if leaf is not None:
                 yield {**shared, "target": target, "mode": mode, **_score(target, leaf)}
 

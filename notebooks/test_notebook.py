@@ -68,6 +68,7 @@ class Reading(unittest.TestCase):
             CLEAN + "<<<<<<< HEAD\n": ":3: git conflict",
             CLEAN + '{"schema": 2}': ":3: .*schema 2 is newer",
             CLEAN + "{}": ":3: the record has no 'targets'",
+            CLEAN + '{"x": NaN}': ":3: .*NaN is not a number",
             CLEAN + "7": ":3: bad record",
             "\n": "holds no measurements",
         }
