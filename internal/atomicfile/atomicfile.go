@@ -47,11 +47,7 @@ func WriteFile(path string, write func(*os.File) error) error {
 		}
 		_ = file.Close()
 	}
-	target, err := Resolve(path)
-	if err != nil {
-		return cannotWrite(path, err)
-	}
-	temp, err := createTemp(target)
+	temp, err := createTemp(path)
 	if err != nil {
 		return cannotWrite(path, err)
 	}
@@ -64,20 +60,16 @@ func WriteFile(path string, write func(*os.File) error) error {
 	if err := write(temp.File); err != nil {
 		return err
 	}
-	if err := temp.replace(target); err != nil {
+	if err := temp.replace(); err != nil {
 		return cannotWrite(path, err)
 	}
-	SyncDir(filepath.Dir(target))
+	SyncDir(filepath.Dir(temp.target))
 	return nil
 }
 
 // Probe reports why Write could not create its file beside path. It leaves nothing behind.
 func Probe(path string) error {
-	target, err := Resolve(path)
-	if err != nil {
-		return cannotWrite(path, err)
-	}
-	temp, err := createTemp(target)
+	temp, err := createTemp(path)
 	if err != nil {
 		return cannotWrite(path, err)
 	}
@@ -124,32 +116,36 @@ func cannotWrite(path string, err error) error {
 // tempFile is the new content. Its name is empty while no folder lists it.
 type tempFile struct {
 	*os.File
-	name string
+	name, target string
 }
 
 func tempName(target string) string {
 	return filepath.Join(filepath.Dir(target), ".bench-"+rand.Text()+".tmp")
 }
 
-func createTemp(target string) (*tempFile, error) {
+func createTemp(path string) (*tempFile, error) {
+	target, err := Resolve(path)
+	if err != nil {
+		return nil, err
+	}
 	if file := openUnnamed(target); file != nil {
-		return &tempFile{File: file}, nil
+		return &tempFile{File: file, target: target}, nil
 	}
 	name := tempName(target)
 	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, newFileMode)
-	return &tempFile{file, name}, err
+	return &tempFile{file, name, target}, err
 }
 
-func (t *tempFile) replace(target string) error {
+func (t *tempFile) replace() error {
 	if err := t.Sync(); err != nil {
 		return err
 	}
 	if t.name == "" {
-		if linkUnnamed(t.File, target) == nil {
+		if linkUnnamed(t.File, t.target) == nil {
 			return nil
 		}
 		// A link cannot replace a file, so the content has a name for two system calls.
-		name := tempName(target)
+		name := tempName(t.target)
 		if err := linkUnnamed(t.File, name); err != nil {
 			return err
 		}
@@ -157,7 +153,7 @@ func (t *tempFile) replace(target string) error {
 	} else if err := t.Close(); err != nil { // Windows does not rename an open file.
 		return err
 	}
-	if err := os.Rename(t.name, target); err != nil {
+	if err := os.Rename(t.name, t.target); err != nil {
 		return err
 	}
 	t.name = ""

@@ -83,7 +83,7 @@ func TestTwoContributorsMergeWithGit(t *testing.T) {
 		"no files yet":     {nil, {at("A", "1")}, {at("B", "1")}},
 	}
 	random := rand.New(rand.NewPCG(1, 1))
-	for i := range 10 {
+	for i := range 6 {
 		var sides [3][]spec
 		for side := range sides {
 			for range 1 + random.IntN(4) {

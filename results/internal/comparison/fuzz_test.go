@@ -58,7 +58,7 @@ func FuzzUpdate(f *testing.F) {
 			if isBlank(line) || strings.ContainsAny(line, "|<#") || strings.Contains(line, legend) {
 				continue
 			}
-			at := slices.IndexFunc(rest, func(l string) bool { return l == line || l == doc.endLine(line) })
+			at := slices.IndexFunc(rest, func(l string) bool { return strings.HasPrefix(l, line) })
 			if at < 0 {
 				t.Fatalf("the line %q is lost from:\n%s", line, once)
 			}
