@@ -171,6 +171,6 @@ func priceBar(e entry, p stats.Point) bar {
 	secondsPerDollar := *p.ExecsPerDollar / p.Mean
 	b.mean, b.low, b.high = *p.ExecsPerDollar, b.low*secondsPerDollar, b.high*secondsPerDollar
 	b.Value = display.Large(b.mean)
-	b.Detail = fmt.Sprintf("$%.6g an hour · %s", 3600/secondsPerDollar, b.Detail)
+	b.Detail = fmt.Sprintf("%.6g USD an hour · %s", 3600/secondsPerDollar, b.Detail)
 	return b
 }

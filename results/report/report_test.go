@@ -91,8 +91,8 @@ func TestPriceRanksByExecsPerDollar(t *testing.T) {
 		fixture("Cheap", 2, around(200_000), priced(0.1)),
 		fixture("Unpriced", 8, around(5_000_000)))
 	wantBars(t, view.Prices, []string{
-		"1 Cheap | 7.2 billion | $0.1 an hour · 2 fuzzers · 8 threads · tuning none",
-		"2 Dear | 1.8 billion | $2 an hour · 8 fuzzers · 8 threads · tuning none",
+		"1 Cheap | 7.2 billion | 0.1 USD an hour · 2 fuzzers · 8 threads · tuning none",
+		"2 Dear | 1.8 billion | 2 USD an hour · 8 fuzzers · 8 threads · tuning none",
 	})
 }
 
