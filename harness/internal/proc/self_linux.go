@@ -1,0 +1,41 @@
+package proc
+
+import (
+	"os"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// Self is this program's file, even after it has been moved or replaced.
+const Self = "/proc/self/exe"
+
+// SelfArgs returns the arguments that start this program again in a role.
+func SelfArgs(role ...string) []string { return append([]string{os.Args[0]}, role...) }
+
+// SetName sets the name that ps and top show, which would otherwise be "exe".
+func SetName(name string) { _ = os.WriteFile("/proc/self/comm", []byte(name), 0) }
+
+// Pin confines this process, and so all that it starts, to the given CPUs.
+func Pin(cpus ...int) error {
+	mask := unix.NewCPUSet(slices.Max(cpus) + 1)
+	for _, cpu := range cpus {
+		mask.Set(cpu)
+	}
+	threads, _ := os.ReadDir("/proc/self/task")
+	for _, thread := range threads {
+		if id, err := strconv.Atoi(thread.Name()); err == nil {
+			_ = unix.SchedSetaffinityDynamic(id, mask)
+		}
+	}
+	return unix.SchedSetaffinityDynamic(0, mask)
+}
+
+// ForbidCoreDumps keeps crashing targets from dumping core. A limit of 1 is the
+// kernel's sign to spare a piped core_pattern too, which ignores a limit of 0.
+func ForbidCoreDumps() {
+	if unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{Cur: 1, Max: 1}) != nil {
+		_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
+	}
+}

@@ -1,0 +1,87 @@
+package lean
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"strings"
+
+	"execbench/internal/rawsys"
+)
+
+// ballast is the memory that the server has no use for. Every fork would copy its page
+// tables, which would halve the score and tie it to the size of the Go heap.
+type ballast struct {
+	regions  [128]region
+	count    int
+	pageSize uintptr
+}
+
+type region struct {
+	start, end uintptr
+	// global marks the program's variables. They are emptied but stay mapped, because
+	// builds with coverage counters write to them.
+	global bool
+}
+
+func (r region) holds(address uintptr) bool { return r.start <= address && address < r.end }
+
+// survey lists every mapping but the program's code and constants and the one that holds shared.
+func (b *ballast) survey(shared uintptr) error {
+	text, err := os.ReadFile("/proc/self/maps")
+	if err != nil {
+		return err
+	}
+	type mapping struct {
+		region
+		permissions, inode string
+	}
+	var mappings []mapping
+	var program string
+	for line := range strings.Lines(string(text)) {
+		var m mapping
+		var offset, device string
+		if _, err := fmt.Sscanf(line, "%x-%x %s %s %s %s", &m.start, &m.end, &m.permissions, &offset, &device, &m.inode); err != nil {
+			return fmt.Errorf("reading /proc/self/maps: %w", err)
+		}
+		if m.holds(reflect.ValueOf(rawsys.Exit).Pointer()) {
+			program = m.inode
+		}
+		mappings = append(mappings, m)
+	}
+	b.pageSize = uintptr(os.Getpagesize())
+	for i, m := range mappings {
+		zeroedData := i > 0 && mappings[i-1].inode == program && mappings[i-1].end == m.start
+		m.global = m.inode == program || zeroedData
+		needed := m.holds(shared) || m.global && !strings.Contains(m.permissions, "w")
+		if !needed && b.count < len(b.regions) {
+			b.regions[b.count] = m.region
+			b.count++
+		}
+	}
+	return nil
+}
+
+// shed drops the ballast, but for the stack up to the last byte of the caller's state.
+//
+//go:nosplit
+//go:norace
+func (b *ballast) shed(last uintptr) {
+	const nosplitStackLimit = 1024
+	var here byte
+	low := (rawsys.Address(&here) - nosplitStackLimit) &^ (b.pageSize - 1)
+	high := max(last, rawsys.Address(&b.pageSize)) | (b.pageSize - 1) + 1
+	for i := range b.count {
+		r := &b.regions[i]
+		if r.global {
+			rawsys.Discard(r.start, r.end)
+			continue
+		}
+		if r.start < low {
+			rawsys.Unmap(r.start, min(r.end, low))
+		}
+		if r.end > high {
+			rawsys.Unmap(max(r.start, high), r.end)
+		}
+	}
+}
