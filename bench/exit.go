@@ -5,12 +5,16 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"execbench/harness"
 )
 
 const (
 	exitFailure = 1
 	exitUsage   = 2
 	exitGate    = 3
+	// exitSignal plus its number is the code after a signal.
+	exitSignal = 128
 )
 
 // exitError is an error that has an exit code other than exitFailure.
@@ -35,6 +39,12 @@ func exitCode(err error) int {
 	}
 	if coded, ok := errors.AsType[exitError](err); ok {
 		return coded.code
+	}
+	if _, ok := errors.AsType[harness.UsageError](err); ok {
+		return exitUsage
+	}
+	if errors.Is(err, harness.ErrFinding) {
+		return exitGate
 	}
 	return exitFailure
 }

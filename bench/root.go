@@ -13,7 +13,8 @@ const defaultResultsFile = "benchmark-results.jsonl"
 var subcommands []func() *cobra.Command
 
 func newRootCommand() *cobra.Command {
-	root := &cobra.Command{Use: "bench", Short: "Measure how fast this machine fuzzes"}
+	root := newMeasureCommand()
+	root.Version = version()
 	root.SilenceErrors = true
 	root.SilenceUsage = true
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageErrorf("%w", err) })

@@ -11,10 +11,12 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"execbench/harness"
 	"execbench/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
+	harness.Init()
 	testscript.Main(m, map[string]func(){"bench": main})
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"execbench/internal/rawsys"
@@ -18,6 +19,9 @@ const (
 	envChild = "EXECBENCH_CHILD"
 	readyFD  = wire.LinkMemoryFD + 1
 )
+
+// commandLine is as it was before main could change it.
+var commandLine = slices.Clone(os.Args)
 
 // panicStatus is the wait status of a Go program that a panic or a fatal error has ended.
 const panicStatus = 2 << 8
@@ -61,7 +65,7 @@ func startChild(native bool) (int, error) {
 	if native {
 		memory = wire.LinkMemoryFD
 	}
-	child, err := syscall.ForkExec("/proc/self/exe", os.Args, &syscall.ProcAttr{
+	child, err := syscall.ForkExec("/proc/self/exe", commandLine, &syscall.ProcAttr{
 		Env:   append(os.Environ(), envChild+"=1"),
 		Files: []uintptr{0, 1, 2, wire.LinkMemoryFD: memory, readyFD: uintptr(ready[1])},
 		Sys:   &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL},

@@ -3,6 +3,7 @@ package shm
 import (
 	"fmt"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -49,7 +50,10 @@ func Unmap(memory []byte) { _ = unix.Munmap(memory) }
 
 // CreateSysV returns a segment of the kind that AFL++'s targets attach. It is marked
 // for removal at once: Linux lets others attach it until its last user is gone.
+// A process that takes syscall.ForkLock before it exits cannot leave one unmarked.
 func CreateSysV(size int) (id int, memory []byte, err error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	if id, err = unix.SysvShmGet(unix.IPC_PRIVATE, size, unix.IPC_CREAT|0o600); err != nil {
 		return 0, nil, fmt.Errorf("creating %d bytes of SysV shared memory: %w", size, err)
 	}

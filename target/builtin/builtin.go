@@ -2,6 +2,7 @@
 package builtin
 
 import (
+	"os"
 	"runtime"
 	"slices"
 
@@ -58,6 +59,7 @@ func Names() []string {
 // Serve makes this process the target's fork server. Without a driver it runs the target once on stdin.
 func (t Target) Serve() error {
 	if !t.Uniform {
+		os.Args = os.Args[:1] // They name the target, not files to run it on.
 		target.Serve(t.fuzz)
 	}
 	return lean.Serve(t.Persistent)

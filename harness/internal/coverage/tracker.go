@@ -101,3 +101,14 @@ func Signature(coverage []byte, exactFrom int) uint64 {
 	}
 	return hash
 }
+
+// Tally adds 1 to the count of each edge in a map.
+func Tally(coverage []byte, counts []int64) {
+	for i, hits := range shm.Slice[uint64](coverage) {
+		for edge := 8 * i; hits != 0; hits, edge = hits>>8, edge+1 {
+			if byte(hits) != 0 {
+				counts[edge]++
+			}
+		}
+	}
+}

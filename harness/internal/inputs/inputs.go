@@ -20,8 +20,8 @@ import (
 const MaxFiles = 100_000
 
 // List returns the regular files at or below path, in order. Hidden entries are passed
-// over. Links and special files are not followed or opened, but returned as others.
-func List(path string) (files, others []string, err error) {
+// over. Special files are returned as others, and so are links unless those to files are to be followed.
+func List(path string, followLinks bool) (files, others []string, err error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, nil, err
@@ -40,7 +40,7 @@ func List(path string) (files, others []string, err error) {
 		case hidden || entry.IsDir():
 		case len(files)+len(others) == MaxFiles:
 			return fmt.Errorf("%s holds more than the limit of %d files", root, MaxFiles)
-		case entry.Type().IsRegular():
+		case entry.Type().IsRegular(), followLinks && isRegular(path):
 			files = append(files, path)
 		default:
 			others = append(others, path)
@@ -48,6 +48,11 @@ func List(path string) (files, others []string, err error) {
 		return nil
 	})
 	return files, others, err
+}
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // Read returns the content of a regular file of at most wire.MaxInput bytes.

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"execbench/harness/internal/coverage"
 	"execbench/harness/internal/proc"
 	"execbench/internal/rawsys"
 	"execbench/internal/wire"
@@ -153,6 +154,22 @@ func (l *Link) judge(at uint64) Outcome {
 		return Crashed
 	}
 	return Survived
+}
+
+// Explain puts the outcome of the last round into words that follow a subject.
+func (l *Link) Explain(outcome Outcome) string {
+	if outcome == Hung {
+		return fmt.Sprintf("did not finish within %v", l.config.Timeout)
+	}
+	return proc.Describe(l.Status)
+}
+
+// Signature stands for the coverage in a slot, to tell findings apart.
+func (l *Link) Signature(slot int) uint64 {
+	if l.config.Program.Native {
+		return coverage.Signature(l.Map(slot), wire.PanicSite)
+	}
+	return coverage.Signature(l.Map(slot), l.MapSize)
 }
 
 // writeInput copies the one slot to the target's stdin or file. The target may have

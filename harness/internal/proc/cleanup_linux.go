@@ -57,10 +57,13 @@ func reapEnded() bool {
 }
 
 // EndOrphans kills and reaps what this process has adopted from a worker that died.
-// It spares children from before the mark, those in its own process group, and those that keep names.
-func (m Mark) EndOrphans(keep func(pid int) bool) {
+// It spares children from before the mark, those in its own process group, and those from StartSelf.
+func (m Mark) EndOrphans() {
 	group := unix.Getpgrp()
-	m.end(func(child Info) bool { return child.Started >= m.sinceBoot && child.Group != group && !keep(child.PID) })
+	m.end(func(child Info) bool {
+		_, started := helpers.Load(child.PID)
+		return child.Started >= m.sinceBoot && child.Group != group && !started
+	})
 }
 
 func (m Mark) end(chosen func(child Info) bool) {

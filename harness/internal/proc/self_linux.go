@@ -4,6 +4,8 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"sync"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -13,6 +15,26 @@ const Self = "/proc/self/exe"
 
 // SelfArgs returns the arguments that start this program again in a role.
 func SelfArgs(role ...string) []string { return append([]string{os.Args[0]}, role...) }
+
+// helpers holds the pids that StartSelf has returned, until Forget.
+var helpers sync.Map
+
+// StartSelf starts this program again in a role, with env before the inherited environment.
+// Signals from the terminal do not reach it. If it is stopped when this process dies, it
+// is resumed, to notice that and clean up.
+func StartSelf(role, env []string, files []uintptr) (int, error) {
+	pid, err := syscall.ForkExec(Self, SelfArgs(role...), &syscall.ProcAttr{
+		Env: slices.Concat(env, os.Environ()), Files: files,
+		Sys: &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGCONT},
+	})
+	if err == nil {
+		helpers.Store(pid, true)
+	}
+	return pid, err
+}
+
+// Forget is for a process from StartSelf that has been reaped.
+func Forget(pid int) { helpers.Delete(pid) }
 
 // SetName sets the name that ps and top show, which would otherwise be "exe".
 func SetName(name string) { _ = os.WriteFile("/proc/self/comm", []byte(name), 0) }

@@ -16,7 +16,7 @@ const maxSeedBytes = 256 << 20
 // LoadSeeds reads the files in and below a folder. Names, duplicates and empty files
 // make no difference: the seeds are ordered by the hash of their content.
 func LoadSeeds(dir string) ([][]byte, error) {
-	paths, _, err := inputs.List(dir)
+	paths, _, err := inputs.List(dir, true)
 	if err != nil {
 		return nil, fmt.Errorf("seeds: %w", err)
 	}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"execbench/bench/internal/replayreport"
+	"execbench/harness"
+	"execbench/internal/atomicfile"
+	"execbench/internal/display"
+)
+
+func init() { subcommands = append(subcommands, newReplayCommand) }
+
+type replayOptions struct {
+	plan           harness.ReplayPlan
+	junit, summary string
+}
+
+func newReplayCommand() *cobra.Command {
+	var o replayOptions
+	cmd := &cobra.Command{
+		Use:   "replay --target PATH [INPUTS...] [-- target arguments]",
+		Short: "Run saved inputs as a regression test",
+		Long: `Run the target's findings, or the files and folders given, each in a fresh process.
+
+Exits 3 if any input crashes or hangs the target. One that fails is run three times, and
+marked flaky unless it fails each time. Only regular files of up to 1 MiB are run; any
+other input is refused, and the exit code is then 1 unless it is 3.`,
+		Example: `  bench replay --target ./parser
+  bench replay --target ./parser corpus/ --junit junit.xml --summary "$GITHUB_STEP_SUMMARY" -- @@`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if o.plan.Target == "" {
+				return usageErrorf("replay needs --target PATH")
+			}
+			o.plan.Inputs, o.plan.TargetArgs = splitAtDash(cmd, args)
+			return o.run(cmd)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&o.plan.Target, "target", "t", "", "`PATH` of a program, or of a .c or .cc file")
+	flags.StringVar(&o.junit, "junit", "", "write JUnit XML to `FILE`")
+	flags.StringVar(&o.summary, "summary", "", "append a Markdown summary to `FILE`")
+	flags.BoolVar(&o.plan.FollowLinks, "follow-links", false, "run inputs that are symbolic links to regular files; only for inputs that you trust")
+	addTargetFlags(cmd, &o.plan.TargetOptions)
+	flags.SortFlags = false
+	return cmd
+}
+
+func (o *replayOptions) run(cmd *cobra.Command) error {
+	for _, path := range []string{o.junit, o.summary} {
+		if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+			return fmt.Errorf("cannot write %s: its folder does not exist", path)
+		}
+	}
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	c := newConsole(cmd.OutOrStdout())
+	report := replayreport.Report{Target: filepath.Base(o.plan.Target)}
+	err := harness.Replay(ctx, o.plan, func(r harness.Replayed) {
+		report.Inputs = append(report.Inputs, r)
+		if r.Verdict != harness.Passed {
+			c.printf("%s %s: %s", c.paint(red, replayreport.Label(r)), display.Line(r.Path), display.Line(replayreport.Detail(r)))
+			c.quote(r.Report)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	c.printf("%s", report.Totals())
+	if o.junit != "" {
+		err = atomicfile.Write(o.junit, report.WriteJUnit)
+	}
+	if o.summary != "" {
+		err = errors.Join(err, appendTo(o.summary, report.WriteMarkdown))
+	}
+	if failed := report.Count(harness.Crashed) + report.Count(harness.Hung); failed > 0 {
+		return errors.Join(gateErrorf("the target still fails on %s", display.Count(failed, "input")), err)
+	}
+	if refused := report.Count(harness.Refused); refused > 0 {
+		return errors.Join(fmt.Errorf("%s could not be replayed", display.Count(refused, "input")), err)
+	}
+	return err
+}
+
+// appendTo leaves what is there, as other commands of a CI step share its summary.
+func appendTo(path string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}

@@ -1,0 +1,102 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"execbench/harness/internal/afl"
+	"execbench/harness/internal/proc"
+	"execbench/harness/internal/program"
+	"execbench/harness/internal/worker"
+)
+
+const buildTimeout = 10 * time.Minute
+
+// buildScriptTarget builds as AFL++'s script does: without flags, with LTO where that works.
+func (w *workshop) buildScriptTarget(ctx context.Context, t *subject, source []byte) error {
+	dir, err := w.buildDir()
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(dir, t.name+".c")
+	if err := os.WriteFile(path, source, 0o600); err != nil {
+		return err
+	}
+	if w.compile(ctx, t, "afl-clang-lto", dir, pathOnly(), path) == nil {
+		return nil
+	}
+	return w.compile(ctx, t, "afl-cc", dir, pathOnly(), path)
+}
+
+func (w *workshop) buildUserTarget(ctx context.Context, t *subject) error {
+	source, err := os.ReadFile(t.path)
+	if errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("the target %s does not exist", t.path)
+	} else if err != nil {
+		return err
+	}
+	path, err := filepath.Abs(t.path)
+	if err != nil {
+		return err
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	dir, err := w.buildDir()
+	if err != nil {
+		return err
+	}
+	// The program's hash names the workload, so it must not depend on where the source lies.
+	args := []string{"-ffile-prefix-map=" + here + "=.", "-ffile-prefix-map=" + filepath.Dir(path) + "=.", path}
+	if afl.NeedsDriver(source) {
+		args = append(args, "-fsanitize=fuzzer")
+	}
+	return w.compile(ctx, t, afl.CompilerFor(path), dir, os.Environ(), append(args, w.options.BuildFlags...)...)
+}
+
+func (w *workshop) buildDir() (string, error) {
+	dir, err := w.scratch.NewDir("build")
+	if err == nil && !w.scratch.RunsPrograms() {
+		return "", fmt.Errorf("%s is mounted noexec, so a target built there cannot run; choose another --basedir",
+			cmp.Or(w.options.BaseDir, os.TempDir()))
+	}
+	return dir, err
+}
+
+// compile builds the subject's program in dir, and notes which compiler did it.
+func (w *workshop) compile(ctx context.Context, t *subject, wrapper, dir string, env []string, args ...string) error {
+	compiler, err := afl.Find(wrapper)
+	if err != nil {
+		return err
+	}
+	binary := filepath.Join(dir, t.name)
+	env = slices.Concat([]string{"TMPDIR=" + dir}, env)
+	args = slices.Concat([]string{compiler, "-o", binary}, args)
+	built, err := w.command(ctx, worker.Command{Args: args, Env: env, Timeout: buildTimeout})
+	if err != nil {
+		return err
+	}
+	t.buildLog += strings.Join(args, " ") + "\n" + built.Output + "\n"
+	if !built.Succeeded {
+		return fmt.Errorf("cannot build %s: %s %s%s", cmp.Or(t.path, t.name), wrapper, built.How, proc.Quote("The end of its output:", built.Output))
+	}
+	version, err := w.command(ctx, worker.Command{Args: []string{compiler, "--version"}, Env: env, Timeout: startPatience})
+	if err != nil {
+		return err
+	}
+	var targetArgs []string
+	if !t.builtin {
+		targetArgs = w.options.TargetArgs
+	}
+	t.program, err = program.Inspect(binary, targetArgs)
+	t.program.Compiler, t.triple = afl.ParseCompilerVersion(version.Output)
+	return err
+}
