@@ -48,7 +48,9 @@ func (c *console) summary(record *results.Record, precision float64) {
 	}
 }
 
-func scoreName(score results.Score) string { return score.Mode + " " + display.Line(score.Series.Target) }
+func scoreName(score results.Score) string {
+	return score.Mode + " " + display.Line(score.Series.Target)
+}
 
 func (c *console) details(score results.Score, precision float64) {
 	name := scoreName(score)

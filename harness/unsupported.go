@@ -30,7 +30,9 @@ func Open(_ context.Context, plan Plan, _ Observer) (*Session, error) {
 func (*Session) Measure(context.Context) (*results.Record, error) { return nil, errNeedsLinux }
 
 // Sweep needs Linux.
-func (*Session) Sweep(context.Context, []int, func(*results.Record) error) error { return errNeedsLinux }
+func (*Session) Sweep(context.Context, []int, func(*results.Record) error) error {
+	return errNeedsLinux
+}
 
 // Close does nothing here.
 func (*Session) Close() {}

@@ -45,7 +45,9 @@ func newWorkshop(options TargetOptions, debug func(string)) *workshop {
 	return &workshop{options: options, scratch: scratch.Folder{Base: options.BaseDir}, debug: debug}
 }
 
-func (w *workshop) execTimeout() time.Duration { return cmp.Or(w.options.ExecTimeout, defaultExecTimeout) }
+func (w *workshop) execTimeout() time.Duration {
+	return cmp.Or(w.options.ExecTimeout, defaultExecTimeout)
+}
 
 // linkConfig says how one fuzzer is to run a target. Fuzzers that share a CPU get
 // more time, crowding being how many do. Call done when it has ended.

@@ -31,11 +31,11 @@ type Identify func(Finding) (signature uint64, fails bool)
 
 // Folder holds one finding for each distinct coverage, up to a limit for each kind.
 type Folder struct {
-	Dir      string
-	Limit    int
+	Dir   string
+	Limit int
 	// judged holds the names that need no further look, full the kinds at their limit, and covered each kind's signatures.
 	judged, full map[string]bool
-	covered map[covering]bool
+	covered      map[covering]bool
 }
 
 type covering struct {
