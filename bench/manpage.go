@@ -20,7 +20,7 @@ func newManpageCommand() *cobra.Command {
 			root := cmd.Root()
 			root.DisableAutoGenTag = true
 			root.RemoveCommand(cmd)
-			header := &doc.GenManHeader{Section: "1", Source: "execbench " + version(), Manual: "execbench manual"}
+			header := &doc.GenManHeader{Section: "1", Source: "execbench", Manual: "execbench manual"}
 			return doc.GenManTree(root, header, args[0])
 		},
 	}

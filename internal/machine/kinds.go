@@ -25,6 +25,12 @@ type design struct {
 	tier tier
 }
 
+var (
+	performanceCore = design{"performance", tierBig}
+	efficiencyCore  = design{"efficiency", tierLittle}
+	lowPowerCore    = design{"low-power", tierLowPower}
+)
+
 // kind is the CPUs of one design and about one speed.
 type kind struct {
 	design
@@ -49,6 +55,9 @@ func classify(f files, info cpuInfo, cpus []cpu, virtual bool) []kind {
 		if !seen || speed(c) < (1-kindGap)*speed(kinds[i].cpus[len(kinds[i].cpus)-1]) {
 			i = len(kinds)
 			latest[d] = i
+			if seen && d == efficiencyCore { // Meteor Lake's counters do not tell the two apart
+				d = lowPowerCore
+			}
 			kinds = append(kinds, kind{design: d})
 		}
 		kinds[i].cpus = append(kinds[i].cpus, c)
@@ -69,11 +78,11 @@ func nameByPosition(position, kinds int) string {
 	case kinds == 1:
 		return "uniform"
 	case position == 0:
-		return "performance"
+		return performanceCore.name
 	case position == 1:
-		return "efficiency"
+		return efficiencyCore.name
 	}
-	return "low-power"
+	return lowPowerCore.name
 }
 
 // speedMeasure picks the best measure that every CPU has and that tells some apart.
@@ -97,11 +106,7 @@ func speedMeasure(info cpuInfo, cpus []cpu) func(cpu) float64 {
 // intelDesigns reads the performance counters' folders: a hybrid part has one for each design.
 func intelDesigns(f files) map[int]design {
 	designs := map[int]design{}
-	for pmu, d := range map[string]design{
-		"cpu_core":     {"performance", tierBig},
-		"cpu_atom":     {"efficiency", tierLittle},
-		"cpu_lowpower": {"low-power", tierLowPower},
-	} {
+	for pmu, d := range map[string]design{"cpu_core": performanceCore, "cpu_atom": efficiencyCore, "cpu_lowpower": lowPowerCore} {
 		for _, id := range f.cpuList("sys/devices/"+pmu+"/cpus", "sys/bus/event_source/devices/"+pmu+"/cpus") {
 			if old, listed := designs[id]; !listed || d.tier < old.tier {
 				designs[id] = d
@@ -125,9 +130,9 @@ func intelDesignsBySMT(f files, cpus []cpu) map[int]design {
 	}
 	designs := map[int]design{}
 	for _, c := range cpus {
-		designs[c.id] = design{"performance", tierBig}
+		designs[c.id] = performanceCore
 		if threads[c.core] == 1 {
-			designs[c.id] = design{"efficiency", tierLittle}
+			designs[c.id] = efficiencyCore
 		}
 	}
 	return designs
