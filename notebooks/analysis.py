@@ -81,6 +81,8 @@ class Curve:
     """Total throughput against the number of fuzzers, for one setup and series."""
 
     points: pd.DataFrame
+    # How many numbers of fuzzers have only disturbed scores, and so no point.
+    left_out: int
 
     @property
     def peak(self) -> Score:
@@ -101,10 +103,10 @@ class Curve:
         return bool(self.last["execs_per_sec"] < COLLAPSED * self.peak["execs_per_sec"])
 
 
-def curves(scores: pd.DataFrame) -> list[Curve]:
-    multicore = scores[scores["mode"] == "multicore"]
+def curves(pooled: pd.DataFrame) -> list[Curve]:
+    multicore = pooled[pooled["mode"] == "multicore"]
     return [
-        Curve(points.sort_values("fuzzers"))
-        for points in groups(multicore, SETUP + SERIES)
-        if len(points) > 1 or points["swept"].any()
+        Curve(g[~g["disturbed"]].sort_values("fuzzers"), int(g["disturbed"].sum()))
+        for g in groups(multicore, SETUP + SERIES)
+        if (len(g) > 1 or g["swept"].any()) and not g["disturbed"].all()
     ]

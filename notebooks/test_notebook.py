@@ -97,6 +97,11 @@ class Scores(unittest.TestCase):
         self.assertEqual((score["execs_per_sec"], score["runs"]), (90, 2))
         self.assertFalse(score["disturbed"])
 
+    def test_a_curve_counts_the_points_that_it_leaves_out(self) -> None:
+        sweep = lines(*RECORDS, record(3, [900], "inflated"))
+        (curve,) = analysis.curves(analysis.pool(read(sweep)))
+        self.assertEqual((curve.peak["fuzzers"], curve.left_out), (2, 1))
+
     def test_a_ratio_within_the_noise_says_so(self) -> None:
         one, two = analysis.rows(analysis.pool(read(CLEAN)))
         self.assertEqual(

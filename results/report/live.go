@@ -43,11 +43,11 @@ type Progress struct {
 
 type finding struct{ Kind, Name string }
 
-// sample is the rate of all fuzzers together over one rateWindow.
+// sample is the rate of all fuzzers together over a window that ends at a time since the start.
 type sample struct {
-	at   time.Duration
-	run  int
-	rate float64
+	at, window time.Duration
+	run        int
+	rate       float64
 }
 
 type liveState struct {
@@ -90,7 +90,7 @@ func (s *liveState) update(p Progress, now time.Time) {
 		s.rates[i] = float64(execs-s.mark.Execs[i]) / window.Seconds()
 	}
 	s.mark = p
-	s.addSample(sample{now.Sub(s.started), s.run, sum(s.rates)})
+	s.addSample(sample{now.Sub(s.started), window, s.run, sum(s.rates)})
 }
 
 func startsRun(last, next Progress) bool {
@@ -215,7 +215,7 @@ func historyChart(samples []sample) *chart {
 	var stretches [][]xy
 	for i, s := range samples {
 		if i == 0 || s.run != samples[i-1].run {
-			stretches = append(stretches, nil)
+			stretches = append(stretches, []xy{{float64(max(0, s.at-s.window)) / float64(unit), s.rate}})
 		}
 		stretch := &stretches[len(stretches)-1]
 		*stretch = append(*stretch, xy{float64(s.at) / float64(unit), s.rate})
