@@ -18,7 +18,7 @@ type identity struct {
 }
 
 // identify names the checkout in dir as the go command would, unless a version is given.
-// It asks git itself because the go command stamps no version in a linked work tree.
+// It asks git itself because the names of the files need the version too.
 func identify(dir, version string) (identity, error) {
 	git := func(args ...string) (string, error) {
 		out, err := output(exec.Command("git", append([]string{"-C", dir}, args...)...))
