@@ -8,12 +8,15 @@ import (
 // maxSum is the most that the arithmetic stages add or subtract.
 const maxSum = 35
 
-// interesting are boundary values. The first 9 fit a byte, and the first 19 two.
+// interesting are boundary values, narrowest first.
 var interesting = [...]int32{
 	-128, -1, 0, 1, 16, 32, 64, 100, 127,
 	-32768, -129, 128, 255, 256, 512, 1000, 1024, 4096, 32767,
 	-2147483648, -100663046, -32769, 32768, 65535, 65536, 100663045, 2147483647,
 }
+
+// interestingUpTo counts those that fit so many bytes.
+var interestingUpTo = [...]int{1: 9, 2: 19, 4: len(interesting)}
 
 type stageKind int
 
@@ -36,7 +39,7 @@ var stages = [...]stage{
 	{flipBits, 1, 1}, {flipBits, 2, 1}, {flipBits, 4, 1},
 	{flipBytes, 1, 1}, {flipBytes, 2, 1}, {flipBytes, 4, 1},
 	{addSmall, 1, 2 * maxSum}, {addSmall, 2, 4 * maxSum}, {addSmall, 4, 4 * maxSum},
-	{setInteresting, 1, 9}, {setInteresting, 2, 2 * 19}, {setInteresting, 4, 2 * len(interesting)},
+	{setInteresting, 1, interestingUpTo[1]}, {setInteresting, 2, 2 * interestingUpTo[2]}, {setInteresting, 4, 2 * interestingUpTo[4]},
 }
 
 func (s stage) steps(length int) int {
@@ -93,19 +96,38 @@ func (s stage) mutation(seed []byte, position, variant int) (offset int, mask ui
 		}
 		return value & all
 	}
-	var value uint32
 	if s.kind == addSmall {
 		amount := uint32(variant/2 + 1)
 		if variant%2 == 1 {
 			amount = -amount
 		}
-		value = ordered(ordered(old) + amount)
-	} else if value = ordered(uint32(interesting[variant])); isSmallSum(old, value) {
-		return 0, 0, false
+		mask = old ^ ordered(ordered(old)+amount)
+		// A wide sum is new only where it carries into bytes that half its width could not reach.
+		return position, mask, !isFlip(mask) && 2*span(mask) > s.width
 	}
+	value := ordered(uint32(interesting[variant]))
 	mask = old ^ value
-	// A wide step is new only where it reaches bytes that half its width could not.
-	return position, mask, !isFlip(mask) && 2*span(mask) > s.width
+	return position, mask, !isFlip(mask) && !isSmallSum(old, value) && !isNarrowerValue(mask, value, s.width)
+}
+
+// isNarrowerValue reports whether an interesting value of fewer bytes gives the same change.
+func isNarrowerValue(mask, value uint32, width int) bool {
+	for narrow := 1; narrow < width; narrow *= 2 {
+		all := uint32(1)<<(8*narrow) - 1
+		for shift := 0; shift <= 8*(width-narrow); shift += 8 {
+			if mask&^(all<<shift) != 0 {
+				continue
+			}
+			part := value >> shift & all
+			swapped := bits.ReverseBytes32(part) >> (32 - 8*narrow)
+			for _, candidate := range interesting[:interestingUpTo[narrow]] {
+				if c := uint32(candidate) & all; c == part || c == swapped {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // span counts the bytes from the first that a mask changes to the last.
