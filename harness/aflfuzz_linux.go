@@ -145,8 +145,10 @@ func (r *aflRun) readStats(instance int, output string) error {
 		return err
 	case float64(stats.RunTime) < r.plan.Duration.Seconds():
 		return fmt.Errorf("afl-fuzz ended early: its run_time is %d s of %v", stats.RunTime, r.plan.Duration)
-	case strings.Contains(output, "aborted by user"):
+	case r.plan.Duration > 0 && strings.Contains(output, "aborted by user"):
 		return errors.New("afl-fuzz was ended by a signal")
+	case r.plan.Duration == 0 && !stats.FinishedAnEntry: // After one round it says "by user" in any case.
+		return errors.New("afl-fuzz ended before it had finished its round")
 	case r.m.subject.builtin && stats.Crashes+stats.Hangs > 0:
 		return errors.New("afl-fuzz saw the target crash or hang, which it does only if it is killed or stopped")
 	}

@@ -14,6 +14,8 @@ type Stats struct {
 	// Crashes and Hangs count the distinct ones: afl-fuzz does not write the totals.
 	Crashes, Hangs, Edges int64
 	Version               Version
+	// FinishedAnEntry says that it has been through some entry of its queue.
+	FinishedAnEntry bool
 }
 
 // ParseStats reads a fuzzer_stats file that afl-fuzz wrote as it ended.
@@ -44,6 +46,7 @@ func ParseStats(text string) (Stats, error) {
 		return 0
 	}
 	s.Crashes, s.Hangs, s.Edges = optional("saved_crashes", "unique_crashes"), optional("saved_hangs", "unique_hangs"), optional("edges_found")
+	s.FinishedAnEntry = optional("pending_total") < optional("corpus_count", "paths_total")
 	return s, nil
 }
 

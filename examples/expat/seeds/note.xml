@@ -1,0 +1,2 @@
+<!DOCTYPE note [<!ENTITY who "fuzzer">]>
+<note>Hello, &who;! <![CDATA[<raw>]]><!-- end --></note>

@@ -1,0 +1,48 @@
+package proc
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+const stat = "42 (a) b (c) T 7 8 9 0 -1 4194304 1 2 3 4 5 6 30 12 20 0 1 0 500 0"
+
+func TestANameCannotShiftTheFields(t *testing.T) {
+	want := Info{PID: 42, Parent: 7, Group: 8, Stopped: true, Reaped: 420 * time.Millisecond, Started: 5 * time.Second}
+	if got, ok := parseStat(42, []byte(stat)); !ok || got != want {
+		t.Errorf("%+v", got)
+	}
+}
+
+func FuzzParseStat(f *testing.F) {
+	f.Add([]byte(stat))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		if info, ok := parseStat(42, text); ok != (info.PID == 42) {
+			t.Errorf("%+v, %v", info, ok)
+		}
+	})
+}
+
+func TestOnlyDescendantsMayBeSignalled(t *testing.T) {
+	for _, pid := range []int{1, os.Getpid(), os.Getppid()} {
+		if IsDescendant(pid) {
+			t.Errorf("%d counts as a descendant", pid)
+		}
+	}
+}
+
+func TestATailKeepsTheEndAsPlainText(t *testing.T) {
+	tail, err := NewTail()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := tail.Writer.WriteString(strings.Repeat("chatter\n", 100_000) + "\x1b[1;91mthe\a end\x1b[0m\n"); err != nil {
+		t.Fatal(err)
+	}
+	text := tail.Text()
+	if quoted := Quote("It said:", text); len(text) > tailSize || !strings.HasSuffix(quoted, "\n  | chatter\n  | the end") || len(quoted) > 200 {
+		t.Errorf("kept %d bytes, quoted as %q", len(text), quoted)
+	}
+}
