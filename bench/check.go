@@ -10,8 +10,6 @@ import (
 	"execbench/results/curate"
 )
 
-func init() { subcommands = append(subcommands, newCheckCommand) }
-
 func newCheckCommand() *cobra.Command {
 	var printSchema bool
 	cmd := &cobra.Command{

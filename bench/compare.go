@@ -18,8 +18,6 @@ import (
 	"execbench/results/stats"
 )
 
-func init() { subcommands = append(subcommands, newCompareCommand) }
-
 func newCompareCommand() *cobra.Command {
 	var (
 		resultsFile string

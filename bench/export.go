@@ -18,8 +18,6 @@ import (
 	"execbench/results/export"
 )
 
-func init() { subcommands = append(subcommands, newExportCommand) }
-
 func newExportCommand() *cobra.Command {
 	var formatName, output string
 	var names []string
@@ -59,7 +57,11 @@ A damaged record is reported and left out; the rest is written, and the exit cod
 }
 
 func exportFiles(cmd *cobra.Command, format export.Format, files []string, output string) error {
-	if err := checkExportOutput(cmd, format, files, output); err != nil {
+	stdout, isFile := cmd.OutOrStdout().(*os.File)
+	if output == "-" && isFile && format.Binary() && term.IsTerminal(int(stdout.Fd())) {
+		return usageErrorf("%s is a binary format and stdout is a terminal; give -o FILE or use a pipe", format)
+	}
+	if err := checkOutput(cmd, files, output); err != nil {
 		return err
 	}
 	damaged := 0
@@ -78,37 +80,6 @@ func exportFiles(cmd *cobra.Command, format export.Format, files []string, outpu
 		return fmt.Errorf("the export is incomplete: %s left out", display.Count(damaged, "damaged record"))
 	}
 	return err
-}
-
-func checkExportOutput(cmd *cobra.Command, format export.Format, files []string, output string) error {
-	var outputInfo os.FileInfo
-	switch stdout, isFile := cmd.OutOrStdout().(*os.File); {
-	case output == "":
-		return usageErrorf("-o needs a file name")
-	case output != "-":
-		outputInfo, _ = os.Stat(output)
-	case isFile && format.Binary() && term.IsTerminal(int(stdout.Fd())):
-		return usageErrorf("%s is a binary format and stdout is a terminal; give -o FILE or use a pipe", format)
-	case isFile:
-		outputInfo, _ = stdout.Stat()
-	}
-	if outputInfo == nil || !outputInfo.Mode().IsRegular() {
-		return nil
-	}
-	for _, file := range files {
-		inputInfo, _ := os.Stat(file)
-		if stdin, isFile := cmd.InOrStdin().(*os.File); file == "-" && isFile {
-			inputInfo, _ = stdin.Stat()
-		}
-		if inputInfo != nil && os.SameFile(inputInfo, outputInfo) {
-			return usageErrorf("the output is the input %s; write to another file", file)
-		}
-	}
-	// No format is written under this name, so it is an input given to -o by mistake.
-	if strings.HasSuffix(output, ".jsonl") {
-		return usageErrorf("-o %s would replace a results file; write to another file", output)
-	}
-	return nil
 }
 
 // skipDamaged hands damaged records to report. If nothing else is found it ends in an error,

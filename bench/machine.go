@@ -14,8 +14,6 @@ import (
 	"execbench/internal/machine"
 )
 
-func init() { subcommands = append(subcommands, newMachineCommand) }
-
 func newMachineCommand() *cobra.Command {
 	var sysroot string
 	var asJSON bool

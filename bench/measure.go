@@ -120,7 +120,7 @@ func measure(ctx context.Context, j *job) error {
 		printErr = printJSON(j.cmd.OutOrStdout(), record)
 	}
 	if !j.noSave && saveErr == nil {
-		j.console.saved(j.resultsPath, "Record "+record.ID+" is", notes, err == nil)
+		j.console.saved(j.resultsPath, "record "+record.ID, notes, err == nil && undisturbed(record))
 	}
 	return cmp.Or(errors.Join(err, j.rescue(record, saveErr, j.asJSON && printErr == nil)), printErr)
 }

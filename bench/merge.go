@@ -12,8 +12,6 @@ import (
 	"execbench/results/table"
 )
 
-func init() { subcommands = append(subcommands, newMergeCommand) }
-
 func newMergeCommand() *cobra.Command {
 	var resultsPath string
 	cmd := &cobra.Command{

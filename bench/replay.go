@@ -15,8 +15,6 @@ import (
 	"execbench/internal/display"
 )
 
-func init() { subcommands = append(subcommands, newReplayCommand) }
-
 type replayOptions struct {
 	plan           harness.ReplayPlan
 	junit, summary string

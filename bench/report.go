@@ -11,11 +11,8 @@ import (
 	"execbench/internal/atomicfile"
 	"execbench/internal/display"
 	"execbench/results"
-	"execbench/results/export"
 	"execbench/results/report"
 )
-
-func init() { subcommands = append(subcommands, newReportCommand) }
 
 func newReportCommand() *cobra.Command {
 	var output string
@@ -42,8 +39,7 @@ Without FILE it reads ./` + defaultResultsFile + `; "-" is standard input.`,
 }
 
 func writeReport(cmd *cobra.Command, files []string, output string) error {
-	// A page is text, and may go wherever a Markdown export may.
-	if err := checkExportOutput(cmd, export.Markdown, files, output); err != nil {
+	if err := checkOutput(cmd, files, output); err != nil {
 		return err
 	}
 	records, err := results.Load(cmd.InOrStdin(), files...)

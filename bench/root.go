@@ -1,16 +1,13 @@
 package main
 
-import (
-	"encoding/json"
-	"io"
-
-	"github.com/spf13/cobra"
-)
+import "github.com/spf13/cobra"
 
 const defaultResultsFile = "benchmark-results.jsonl"
 
-// subcommands is filled by the file of each command.
-var subcommands []func() *cobra.Command
+var subcommands = []func() *cobra.Command{
+	newCheckCommand, newCompareCommand, newExportCommand, newMachineCommand, newMergeCommand,
+	newReplayCommand, newReportCommand, newSweepCommand, newTargetCommand,
+}
 
 func newRootCommand() *cobra.Command {
 	root := newMeasureCommand()
@@ -22,11 +19,4 @@ func newRootCommand() *cobra.Command {
 		root.AddCommand(newCommand())
 	}
 	return root
-}
-
-// printJSON writes a value as one line.
-func printJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }

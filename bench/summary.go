@@ -78,13 +78,19 @@ func (c *console) warnings(name string, warnings []results.Warning) {
 	}
 }
 
-// saved says where results have gone and, for a whole one, how to submit it.
-func (c *console) saved(resultsPath, subject string, notes []string, whole bool) {
-	c.note(fmt.Sprintf("%s saved in %s.", subject, resultsPath))
+func undisturbed(records ...*results.Record) bool {
+	return !slices.ContainsFunc(records, func(record *results.Record) bool {
+		return slices.ContainsFunc(record.Scores(), func(score results.Score) bool { return score.Disturbed() })
+	})
+}
+
+// saved says where results have gone and, if they are fit for it, how to submit them.
+func (c *console) saved(resultsPath, what string, notes []string, fit bool) {
+	c.note(fmt.Sprintf("Saved %s in %s.", what, resultsPath))
 	for _, note := range notes {
 		c.note(note)
 	}
-	if _, err := os.Stat(table.Path(resultsPath)); whole && err == nil {
+	if _, err := os.Stat(table.Path(resultsPath)); fit && err == nil {
 		c.note(fmt.Sprintf("To submit: git add %s %s, commit, and open a pull request.", resultsPath, table.Path(resultsPath)))
 	}
 }

@@ -15,8 +15,6 @@ import (
 	"execbench/results/table"
 )
 
-func init() { subcommands = append(subcommands, newSweepCommand) }
-
 func newSweepCommand() *cobra.Command {
 	var options measureOptions
 	var points []int
@@ -88,7 +86,7 @@ func sweep(ctx context.Context, j *job, points []int) error {
 		}
 	}
 	if !j.noSave {
-		j.console.saved(j.resultsPath, "The sweep's "+display.Count(len(records), "record")+" are", notes, err == nil)
+		j.console.saved(j.resultsPath, "the sweep's "+display.Count(len(records), "record"), notes, err == nil && undisturbed(records...))
 	}
 	if j.asJSON {
 		return errors.Join(err, printJSON(j.cmd.OutOrStdout(), curves))

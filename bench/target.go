@@ -8,8 +8,6 @@ import (
 	"execbench/target/builtin"
 )
 
-func init() { subcommands = append(subcommands, newTargetCommand) }
-
 func newTargetCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "target [NAME]",
