@@ -40,6 +40,9 @@ const (
 	TurnGone          // the child is gone, and its status is in the pipe
 )
 
+// TurnAwaited is set in Header.Turn by a side that is about to sleep on it.
+const TurnAwaited = 1 << 8
+
 // The coverage map of a Go function: an entry byte, a byte per event, and the place of a panic.
 const (
 	GoMapSize     = 256

@@ -77,16 +77,12 @@ func (l *Link) Run(first, end int) (next int, outcome Outcome) {
 }
 
 func (l *Link) futexRound() (done bool) {
-	turn := &l.Header.Turn
-	now := atomic.SwapUint32(turn, wire.TurnChild)
+	now := l.Header.PassTurn(wire.TurnChild)
 	if !l.alive {
 		l.request()
 	}
 	if !l.alive || now == wire.TurnDriver {
-		rawsys.FutexWake(turn)
-		for now = atomic.LoadUint32(turn); now == wire.TurnChild; now = atomic.LoadUint32(turn) {
-			rawsys.FutexWait(turn, wire.TurnChild)
-		}
+		now = l.Header.SitOut(wire.TurnChild)
 	}
 	switch now {
 	case wire.TurnDriver:

@@ -6,8 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"execbench/harness/internal/coverage"
 	"execbench/harness/internal/link"
 	"execbench/harness/internal/proc"
@@ -52,23 +50,12 @@ func (p *process) fuzz(job *Fuzz, seeds [][]byte) error {
 	if err != nil {
 		return proc.ExplainLimit(err)
 	}
-	// Under this policy, which the target inherits, a wake-up does not preempt the waker:
-	// each side finishes its step and sleeps, with no switch to spare.
-	_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_BATCH, Nice: niceness()}, 0)
 	l, err := p.startLink(job.Link, seeds)
 	if err != nil {
 		return err
 	}
 	f := newFuzzer(job, l, seeds, shm.View[Board](memory), p.send)
 	return f.runPhases()
-}
-
-func niceness() int32 {
-	attributes, err := unix.SchedGetAttr(0, 0)
-	if err != nil {
-		return 0
-	}
-	return attributes.Nice
 }
 
 func newFuzzer(job *Fuzz, l *link.Link, seeds [][]byte, board *Board, send func(Message)) *fuzzer {

@@ -81,10 +81,6 @@ func (e *Endpoint) Yield(self int) {
 		rawsys.Kill(self, syscall.SIGSTOP)
 		return
 	}
-	turn := &e.Header.Turn
-	atomic.StoreUint32(turn, wire.TurnDriver)
-	rawsys.FutexWake(turn)
-	for atomic.LoadUint32(turn) == wire.TurnDriver {
-		rawsys.FutexWait(turn, wire.TurnDriver)
-	}
+	e.Header.PassTurn(wire.TurnDriver)
+	e.Header.SitOut(wire.TurnDriver)
 }
