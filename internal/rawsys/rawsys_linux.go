@@ -7,18 +7,22 @@ import (
 )
 
 const (
-	futexWait  = 0
-	futexWake  = 1
-	sigSetMask = 2
-	sigSetSize = 8
-	lastSignal = 64
+	futexWait    = 0
+	futexWake    = 1
+	sigSetMask   = 2
+	sigSetSize   = 8
+	lastSignal   = 64
+	highestErrno = 4095
 )
 
 //go:nosplit
 //go:norace
 func call(number, a, b, c, d uintptr) (int, syscall.Errno) {
-	result, _, errno := syscall.RawSyscall6(number, a, b, c, d, 0, 0)
-	return int(result), errno
+	result := trap(number, a, b, c, d)
+	if -highestErrno <= result && result < 0 {
+		return -1, syscall.Errno(-result)
+	}
+	return result, 0
 }
 
 //go:nosplit
@@ -200,6 +204,18 @@ func ResetSignals() {
 		ResetSignal(signal)
 	}
 	SetSignalMask(0)
+}
+
+// MoveThreadLocals points the thread register at the end of some readable words. On amd64
+// Go reads a word there after each call of assembly, though only the runtime has a use for it.
+//
+//go:nosplit
+//go:norace
+func MoveThreadLocals(end uintptr) {
+	const archPrctl, setFS = 158, 0x1002
+	if runtime.GOARCH == "amd64" {
+		_, _ = call(archPrctl, setFS, end, 0, 0)
+	}
 }
 
 // Unmap removes the pages from start to end.

@@ -6,7 +6,10 @@ import (
 	"reflect"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"execbench/internal/rawsys"
+	"execbench/internal/shm"
 )
 
 // ballast is the memory that the server has no use for. Every fork would copy its page
@@ -27,10 +30,16 @@ type region struct {
 func (r region) holds(address uintptr) bool { return r.start <= address && address < r.end }
 
 // survey lists every mapping but the program's code and constants and the one that holds shared.
-func (b *ballast) survey(shared uintptr) error {
+func survey(shared uintptr) (*ballast, error) {
+	// The list has a mapping of its own, so that it outlives the heap.
+	memory, err := unix.Mmap(-1, 0, shm.SizeOf[ballast](), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_ANONYMOUS)
+	if err != nil {
+		return nil, err
+	}
+	b := shm.View[ballast](memory)
 	text, err := os.ReadFile("/proc/self/maps")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	type mapping struct {
 		region
@@ -42,7 +51,7 @@ func (b *ballast) survey(shared uintptr) error {
 		var m mapping
 		var offset, device string
 		if _, err := fmt.Sscanf(line, "%x-%x %s %s %s %s", &m.start, &m.end, &m.permissions, &offset, &device, &m.inode); err != nil {
-			return fmt.Errorf("reading /proc/self/maps: %w", err)
+			return nil, fmt.Errorf("reading /proc/self/maps: %w", err)
 		}
 		if m.holds(reflect.ValueOf(rawsys.Exit).Pointer()) {
 			program = m.inode
@@ -53,13 +62,13 @@ func (b *ballast) survey(shared uintptr) error {
 	for i, m := range mappings {
 		zeroedData := i > 0 && mappings[i-1].inode == program && mappings[i-1].end == m.start
 		m.global = m.inode == program || zeroedData
-		needed := m.holds(shared) || m.global && !strings.Contains(m.permissions, "w")
+		needed := m.holds(shared) || m.holds(rawsys.Address(b)) || m.global && !strings.Contains(m.permissions, "w")
 		if !needed && b.count < len(b.regions) {
 			b.regions[b.count] = m.region
 			b.count++
 		}
 	}
-	return nil
+	return b, nil
 }
 
 // shed drops the ballast, but for the stack up to the last byte of the caller's state.
@@ -70,7 +79,7 @@ func (b *ballast) shed(last uintptr) {
 	const nosplitStackLimit = 1024
 	var here byte
 	low := (rawsys.Address(&here) - nosplitStackLimit) &^ (b.pageSize - 1)
-	high := max(last, rawsys.Address(&b.pageSize)) | (b.pageSize - 1) + 1
+	high := last | (b.pageSize - 1) + 1
 	for i := range b.count {
 		r := &b.regions[i]
 		if r.global {
@@ -84,4 +93,5 @@ func (b *ballast) shed(last uintptr) {
 			rawsys.Unmap(max(r.start, high), r.end)
 		}
 	}
+	rawsys.Unmap(rawsys.Address(b), rawsys.Address(&b.pageSize))
 }

@@ -31,17 +31,25 @@ func Serve(persistent bool) error {
 		s.runStdin()
 		return nil
 	}
-	var ballast ballast
+	var ballast *ballast
 	if s.Native && s.Exits {
-		if err := ballast.survey(rawsys.Address(s.Header)); err != nil {
+		if ballast, err = survey(rawsys.Address(s.Header)); err != nil {
 			return err
 		}
 	}
 	if err := s.Greet(); err != nil {
 		return err
 	}
+	// At the top of a new stack, the server's state and frames lie in one page. Each
+	// further one would be copied twice for every fork.
+	done := make(chan error)
+	go func(s server) { done <- s.run(ballast) }(s)
+	return <-done
+}
+
+func (s *server) run(ballast *ballast) error {
 	runtime.LockOSThread() // The server dies with the thread that forks it.
-	pid, errno := s.start(&ballast)
+	pid, errno := s.start(ballast)
 	if errno != 0 {
 		return fmt.Errorf("starting the fork server: %w", errno)
 	}
@@ -83,7 +91,10 @@ func (s *server) start(ballast *ballast) (int, syscall.Errno) {
 	}
 	rawsys.DieWithParent(parent)
 	rawsys.ResetSignals()
-	ballast.shed(rawsys.Address(&s.stdin[maxStdinInput-1]))
+	if ballast != nil {
+		rawsys.MoveThreadLocals(rawsys.Address(&s.stdin[maxStdinInput-1]))
+		ballast.shed(rawsys.Address(&s.stdin[maxStdinInput-1]))
+	}
 	self := rawsys.Getpid()
 	for {
 		s.ServeUntilChildless()

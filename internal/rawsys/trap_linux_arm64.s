@@ -1,0 +1,14 @@
+#include "textflag.h"
+
+// func trap(number, a, b, c, d uintptr) int
+TEXT ·trap(SB), NOSPLIT|NOFRAME, $0-48
+	MOVD number+0(FP), R8
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD c+24(FP), R2
+	MOVD d+32(FP), R3
+	MOVD $0, R4
+	MOVD $0, R5
+	SVC
+	MOVD R0, ret+40(FP)
+	RET

@@ -1,0 +1,15 @@
+//go:build linux && !amd64 && !arm64
+
+package rawsys
+
+import "syscall"
+
+//go:nosplit
+//go:norace
+func trap(number, a, b, c, d uintptr) int {
+	result, _, errno := syscall.RawSyscall6(number, a, b, c, d, 0, 0)
+	if errno != 0 {
+		return -int(errno)
+	}
+	return int(result)
+}
