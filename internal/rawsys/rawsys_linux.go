@@ -224,14 +224,6 @@ func MoveThreadLocals(end uintptr) {
 //go:norace
 func Unmap(start, end uintptr) { _, _ = call(syscall.SYS_MUNMAP, start, end-start, 0, 0) }
 
-// Discard drops the contents of the pages from start to end and keeps them mapped.
-//
-//go:nosplit
-//go:norace
-func Discard(start, end uintptr) {
-	_, _ = call(syscall.SYS_MADVISE, start, end-start, syscall.MADV_DONTNEED, 0)
-}
-
 // Address returns where a value lies now.
 //
 //go:nosplit

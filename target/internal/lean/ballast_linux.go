@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"runtime/debug"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -20,12 +22,7 @@ type ballast struct {
 	pageSize uintptr
 }
 
-type region struct {
-	start, end uintptr
-	// global marks the program's variables. They are emptied but stay mapped, because
-	// builds with coverage counters write to them.
-	global bool
-}
+type region struct{ start, end uintptr }
 
 func (r region) holds(address uintptr) bool { return r.start <= address && address < r.end }
 
@@ -61,14 +58,20 @@ func survey(shared uintptr) (*ballast, error) {
 	b.pageSize = uintptr(os.Getpagesize())
 	for i, m := range mappings {
 		zeroedData := i > 0 && mappings[i-1].inode == program && mappings[i-1].end == m.start
-		m.global = m.inode == program || zeroedData
-		needed := m.holds(shared) || m.holds(rawsys.Address(b)) || m.global && !strings.Contains(m.permissions, "w")
+		ofProgram, variables := m.inode == program || zeroedData, strings.Contains(m.permissions, "w")
+		needed := m.holds(shared) || m.holds(rawsys.Address(b)) || ofProgram && (!variables || countsCoverage())
 		if !needed && b.count < len(b.regions) {
 			b.regions[b.count] = m.region
 			b.count++
 		}
 	}
 	return b, nil
+}
+
+// countsCoverage reports whether go build -cover has made all code write to variables.
+func countsCoverage() bool {
+	info, known := debug.ReadBuildInfo()
+	return !known || slices.Contains(info.Settings, debug.BuildSetting{Key: "-cover", Value: "true"})
 }
 
 // shed drops the ballast, but for the stack up to the last byte of the caller's state.
@@ -82,10 +85,6 @@ func (b *ballast) shed(last uintptr) {
 	high := last | (b.pageSize - 1) + 1
 	for i := range b.count {
 		r := &b.regions[i]
-		if r.global {
-			rawsys.Discard(r.start, r.end)
-			continue
-		}
 		if r.start < low {
 			rawsys.Unmap(r.start, min(r.end, low))
 		}

@@ -6,5 +6,6 @@
 //   - every function is go:nosplit and go:norace, so the stack never grows;
 //   - nothing allocates, locks, panics or stores a pointer outside the stack;
 //   - system calls go through package rawsys;
-//   - all state is on the stack or in shared memory, since the heap may be unmapped.
+//   - all state is on the stack or in shared memory, since the heap and the
+//     program's variables may be unmapped.
 package lean
