@@ -95,19 +95,34 @@ func (s *server) start(ballast *ballast) (int, syscall.Errno) {
 		rawsys.MoveThreadLocals(rawsys.Address(&s.stdin[maxStdinInput-1]))
 		ballast.shed(rawsys.Address(&s.stdin[maxStdinInput-1]))
 	}
-	self := rawsys.Getpid()
+	server := rawsys.Getpid()
+	s.forkChildren()
+	if s.Exits {
+		s.runStdin()
+		rawsys.Exit(0)
+	}
+	rawsys.DieWithParent(server)
+	for self := rawsys.Getpid(); ; s.Yield(self) {
+		if s.FromStdin {
+			s.runStdin()
+		} else {
+			s.runSlots()
+		}
+	}
+}
+
+// forkChildren serves the driver for good. It returns in each child that it forks.
+//
+//go:nosplit
+//go:norace
+func (s *server) forkChildren() {
 	for {
 		s.ServeUntilChildless()
 		child, errno := rawsys.Fork()
-		switch {
-		case errno != 0:
+		if errno != 0 {
 			child = -int(errno)
-		case child == 0 && s.Exits:
-			s.runStdin()
-			rawsys.Exit(0)
-		case child == 0:
-			rawsys.DieWithParent(self)
-			s.persist()
+		} else if child == 0 {
+			return
 		}
 		s.Attend(child)
 	}
@@ -121,16 +136,8 @@ func (s *server) runStdin() {
 
 //go:nosplit
 //go:norace
-func (s *server) persist() {
-	self := rawsys.Getpid()
-	for {
-		if s.FromStdin {
-			s.runStdin()
-		} else {
-			for slot, end := int(s.Header.First), int(s.Header.End); slot < end; slot++ {
-				uniform.Run(s.Enter(slot), s.Map(slot))
-			}
-		}
-		s.Yield(self)
+func (s *server) runSlots() {
+	for slot, end := int(s.Header.First), int(s.Header.End); slot < end; slot++ {
+		uniform.Run(s.Enter(slot), s.Map(slot))
 	}
 }
