@@ -27,6 +27,14 @@ type Config struct {
 	KeepStderr bool
 }
 
+// StopsChild reports whether a persistent child waits for its next input by stopping itself.
+func (c Config) StopsChild() bool {
+	if c.Program.Native {
+		return c.Sync == wire.SyncStop
+	}
+	return c.Program.Persistent
+}
+
 // Outcome is how a round ended.
 type Outcome int
 

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"encoding/binary"
 	"fmt"
 	"os"
 	"slices"
@@ -15,6 +16,8 @@ import (
 	"execbench/internal/rawsys"
 	"execbench/internal/wire"
 )
+
+const wordSize = 4
 
 // Link is a running fork server and the memory shared with it.
 type Link struct {
@@ -31,6 +34,10 @@ type Link struct {
 	crashCodes      []int
 	// alive says that the child of the last round is waiting for more.
 	alive bool
+
+	// answers takes a pid and a status in one read, where both have come.
+	answers [2 * wordSize]byte
+	unread  int
 
 	viaFile   bool
 	inputPath *byte
@@ -123,10 +130,15 @@ func (l *Link) request() {
 }
 
 func (l *Link) readWord() uint32 {
-	word, ok := rawsys.ReadWord(l.status)
-	if !ok {
-		l.serverLost()
+	for l.unread < wordSize {
+		n := rawsys.Read(l.status, l.answers[l.unread:])
+		if n <= 0 {
+			l.serverLost()
+		}
+		l.unread += n
 	}
+	word := binary.NativeEndian.Uint32(l.answers[:])
+	l.unread = copy(l.answers[:], l.answers[wordSize:l.unread])
 	return word
 }
 

@@ -61,3 +61,12 @@ func ForbidCoreDumps() {
 		_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
 	}
 }
+
+// ForgoPreemption has this thread, and the processes that it starts, wait for their turn
+// when woken. That saves context switches where three processes take turns on one CPU,
+// and costs some where two do.
+func ForgoPreemption() {
+	if attributes, err := unix.SchedGetAttr(0, 0); err == nil && attributes.Policy == unix.SCHED_NORMAL {
+		_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_BATCH, Nice: attributes.Nice}, 0)
+	}
+}

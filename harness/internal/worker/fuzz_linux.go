@@ -50,6 +50,9 @@ func (p *process) fuzz(job *Fuzz, seeds [][]byte) error {
 	if err != nil {
 		return proc.ExplainLimit(err)
 	}
+	if job.Link.StopsChild() {
+		proc.ForgoPreemption()
+	}
 	l, err := p.startLink(job.Link, seeds)
 	if err != nil {
 		return err
