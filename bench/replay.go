@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +16,8 @@ import (
 	"execbench/internal/atomicfile"
 	"execbench/internal/display"
 )
+
+var findingName = regexp.MustCompile(`^(crash|hang)-[0-9a-f]{64}$`)
 
 type replayOptions struct {
 	plan           harness.ReplayPlan
@@ -29,7 +33,10 @@ func newReplayCommand() *cobra.Command {
 
 Exits 3 if any input crashes or hangs the target. One that fails is run three times, and
 marked flaky unless it fails each time. Only regular files of up to 1 MiB are run; any
-other input is refused, and the exit code is then 1 unless it is 3.`,
+other input is refused, and the exit code is then 1 unless it is 3.
+
+The target needs no instrumentation: it may be a libFuzzer program, or any that reads
+stdin or the file @@.`,
 		Example: `  bench replay --target ./parser
   bench replay --target ./parser corpus/ --junit junit.xml --summary "$GITHUB_STEP_SUMMARY" -- @@`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -51,10 +58,8 @@ other input is refused, and the exit code is then 1 unless it is 3.`,
 }
 
 func (o *replayOptions) run(cmd *cobra.Command) error {
-	for _, path := range []string{o.junit, o.summary} {
-		if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-			return fmt.Errorf("cannot write %s: its folder does not exist", path)
-		}
+	if err := cmp.Or(o.checkReportPath("--junit", o.junit), o.checkReportPath("--summary", o.summary)); err != nil {
+		return err
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
@@ -84,6 +89,30 @@ func (o *replayOptions) run(cmd *cobra.Command) error {
 		return errors.Join(fmt.Errorf("%s could not be replayed", display.Count(refused, "input")), err)
 	}
 	return err
+}
+
+// checkReportPath refuses a report that could not be written, or would destroy the target or an input.
+func (o *replayOptions) checkReportPath(flag, path string) error {
+	if path == "" {
+		return nil
+	}
+	report, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return atomicfile.Probe(path)
+	case report.IsDir():
+		return fmt.Errorf("cannot write %s: it is a folder", path)
+	}
+	for _, input := range append([]string{o.plan.Target}, o.plan.Inputs...) {
+		if info, err := os.Stat(input); err == nil && os.SameFile(info, report) {
+			return usageErrorf("%s would overwrite %s; write to another file", flag, input)
+		}
+	}
+	// A shell expands "--junit findings/*" to the flag's value and the other inputs.
+	if name := filepath.Base(path); findingName.MatchString(name) {
+		return usageErrorf("%s would overwrite the finding %s; write to another file", flag, name)
+	}
+	return nil
 }
 
 // appendTo leaves what is there, as other commands of a CI step share its summary.

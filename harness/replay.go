@@ -29,6 +29,7 @@ type Replayed struct {
 	Path    string
 	Verdict Verdict
 	// Detail says how the target ended or why the input was refused, and Report is the end of the target's stderr.
+	// An input that passed has a Detail only if a program without a fork server exited with an error.
 	Detail, Report string
 	// An input that fails is run again. Failures counts the Attempts that failed.
 	Attempts, Failures int

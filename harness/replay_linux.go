@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
-	"slices"
+	"strings"
 	"time"
 
 	"execbench/harness/internal/inputs"
+	"execbench/harness/internal/proc"
 	"execbench/harness/internal/program"
 	"execbench/harness/internal/worker"
 	"execbench/results"
@@ -43,7 +45,7 @@ func (w *workshop) replayAll(ctx context.Context, plan ReplayPlan, report func(R
 	for _, path := range plan.Inputs {
 		moreFiles, moreOthers, err := inputs.List(path, plan.FollowLinks)
 		if err != nil {
-			return err
+			return fmt.Errorf("cannot list the inputs: %w", err)
 		}
 		files, others = append(files, moreFiles...), append(others, moreOthers...)
 	}
@@ -63,7 +65,7 @@ func (w *workshop) replayAll(ctx context.Context, plan ReplayPlan, report func(R
 func (w *workshop) replay(ctx context.Context, t *subject, path string) (Replayed, error) {
 	input, err := inputs.Read(path)
 	if err != nil {
-		return Replayed{Path: path, Verdict: Refused, Detail: err.Error()}, nil
+		return Replayed{Path: path, Verdict: Refused, Detail: strings.Replace(err.Error(), path+" is ", "it is ", 1)}, nil
 	}
 	r := Replayed{Path: path, Verdict: Passed}
 	start := time.Now()
@@ -75,6 +77,9 @@ func (w *workshop) replay(ctx context.Context, t *subject, path string) (Replaye
 			return r, err
 		}
 		if r.Attempts++; ending.Fault == "" {
+			if r.Failures == 0 && ending.ExitCode > 0 {
+				r.Detail = "the target " + ending.How
+			}
 			continue
 		}
 		if r.Failures++; r.Failures == 1 {
@@ -102,16 +107,22 @@ func (w *workshop) runAlone(ctx context.Context, t *subject, input []byte, repor
 	if err := os.WriteFile(path, input, 0o600); err != nil {
 		return worker.Ending{}, err
 	}
-	command := worker.Command{Args: t.program.ArgsFor(path), Env: program.Environment(reports), Timeout: w.execTimeout()}
-	if !t.program.ReadsFile() {
+	p := t.program.ForOneInput()
+	command := worker.Command{Args: p.ArgsFor(path), Env: program.Environment(reports), Timeout: w.execTimeout()}
+	if !p.ReadsFile() {
 		command.Stdin = path
 	}
 	if reports {
 		command.Timeout += reportTime
 	}
 	ending, err := w.command(ctx, command)
-	if ending.Fault == "" && slices.Contains(t.program.CrashCodes(), ending.ExitCode) {
+	switch {
+	case err != nil || ending.Fault != "":
+	case p.ExitIsCrash(ending.ExitCode, ending.Output):
 		ending.Fault = worker.Crash
+	case program.NeverStarted(ending.ExitCode):
+		// Every input would pass.
+		err = fmt.Errorf("the target %s %s, as when a library or a command is missing%s", t.path, ending.How, proc.Quote("The end of its output:", ending.Output))
 	}
 	return ending, err
 }

@@ -36,7 +36,17 @@ func (r *Report) Totals() string {
 	if refused := r.Count(harness.Refused); refused > 0 {
 		text += fmt.Sprintf(", %d refused", refused)
 	}
-	return text + "."
+	text += "."
+	erring := 0
+	for _, input := range r.Inputs {
+		if input.Verdict == harness.Passed && input.Detail != "" {
+			erring++
+		}
+	}
+	if erring > 0 {
+		text += fmt.Sprintf(" On %s the target exited with an error, which is no crash.", display.Count(erring, "input"))
+	}
+	return text
 }
 
 // Label is an input's verdict in a word or two.

@@ -33,6 +33,8 @@ type Program struct {
 	Sanitized            bool
 	// OffersFutex says that it was built by AFL++ 5 or later, whose afl-fuzz then does without the pipes.
 	OffersFutex bool
+	// LibFuzzer says that it has libFuzzer's main, and Script that it starts with "#!".
+	LibFuzzer, Script bool
 	// Hash is the SHA-256 of the file, and Compiler what that says of its maker.
 	Hash, Compiler string
 }
@@ -76,25 +78,24 @@ func Inspect(path string, args []string) (Program, error) {
 	defer file.Close() //nolint:errcheck // Nothing was written.
 	start := make([]byte, 2)
 	_, _ = file.ReadAt(start, 0)
-	script := string(start) == "#!"
-	if !script {
+	if p.Script = string(start) == "#!"; !p.Script {
 		if p.Compiler, err = checkELF(file); err != nil {
 			return p, fmt.Errorf("the target %s %w", path, err)
 		}
 	}
-	return p, p.scan(file, script)
+	return p, p.scan(file)
 }
 
-func (p *Program) scan(file io.Reader, script bool) error {
+func (p *Program) scan(file io.Reader) error {
 	end := "\x00"
-	if script {
+	if p.Script {
 		end = ""
 	}
 	marks := map[string]*bool{
 		wire.EnvMap + end: &p.Instrumented, wire.SignatureLink + end: &p.Native,
 		wire.SignaturePersistent + end: &p.Persistent, wire.SignatureDeferred + end: &p.Deferred,
 		"__asan_init": &p.Sanitized, "__msan_init": &p.Sanitized, "__lsan_init": &p.Sanitized,
-		"AFL_CHILD_SYNC_SHM": &p.OffersFutex,
+		"AFL_CHILD_SYNC_SHM": &p.OffersFutex, "libFuzzer: deadly signal": &p.LibFuzzer,
 	}
 	const overlap = 64
 	hash, buffer := sha256.New(), make([]byte, overlap+1<<20)
