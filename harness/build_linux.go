@@ -57,6 +57,9 @@ func (w *workshop) buildUserTarget(ctx context.Context, t *subject) error {
 	// The program's hash names the workload, so it must not depend on where the source lies.
 	args := []string{"-ffile-prefix-map=" + here + "=.", "-ffile-prefix-map=" + filepath.Dir(path) + "=.", path}
 	if afl.NeedsDriver(source) {
+		if slices.Contains(w.options.TargetArgs, program.InputPlaceholder) {
+			return usagef("%s is a libFuzzer harness, which takes its input from shared memory: leave out @@", t.path)
+		}
 		args = append(args, "-fsanitize=fuzzer")
 	}
 	return w.compile(ctx, t, afl.CompilerFor(path), dir, os.Environ(), append(args, w.options.BuildFlags...)...)
@@ -86,7 +89,11 @@ func (w *workshop) compile(ctx context.Context, t *subject, wrapper, dir string,
 	}
 	t.buildLog += strings.Join(args, " ") + "\n" + built.Output + "\n"
 	if !built.Succeeded {
-		return fmt.Errorf("cannot build %s: %s %s%s", cmp.Or(t.path, t.name), wrapper, built.How, proc.Quote("The end of its output:", built.Output))
+		advice := ""
+		if !t.builtin {
+			advice = "; --build-flags adds libraries and include folders"
+		}
+		return fmt.Errorf("cannot build %s: %s %s%s%s", cmp.Or(t.path, t.name), wrapper, built.How, advice, proc.Quote("The end of its output:", built.Output))
 	}
 	version, err := w.command(ctx, worker.Command{Args: []string{compiler, "--version"}, Env: env, Timeout: startPatience})
 	if err != nil {

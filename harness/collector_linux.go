@@ -74,7 +74,7 @@ func (c *collector) input(kind string, input []byte) {
 		c.trial.AddFinding(finding)
 	}
 	if c.plan.StopOnCrash {
-		c.stop(fmt.Errorf("%w, a %s of %s; bench replay shows it", ErrFinding, kind, c.m.subject.name))
+		c.stop(fmt.Errorf("%w, a %s of %s", ErrFinding, kind, c.m.subject.name))
 	}
 }
 
@@ -108,10 +108,11 @@ func (c *collector) meanMHz() *float64 {
 
 func (c *collector) snapshot() {
 	if c.trial != nil {
-		stats := cmp.Or(c.fuzzerStats, c.formatStats())
-		c.keepErr = cmp.Or(c.keepErr, c.trial.Snapshot(stats))
+		c.keepErr = cmp.Or(c.keepErr, c.trial.Snapshot(c.stats()))
 	}
 }
+
+func (c *collector) stats() string { return cmp.Or(c.fuzzerStats, c.formatStats()) }
 
 // formatStats writes the keys of AFL's fuzzer_stats that have a meaning here, for all fuzzers together.
 func (c *collector) formatStats() string {
@@ -147,6 +148,9 @@ func (c *collector) finish(ctx context.Context, o observation, err error) {
 	if err == nil {
 		c.elapsed, c.counts = time.Duration(o.run.Seconds*1e9), o.counts
 		c.log(fmt.Sprintf("%d execs in %.6f s, %d crashes, %d hangs", o.run.Execs, o.run.Seconds, o.crashes, o.hangs))
+		if c.trial != nil { // The last snapshot is skipped if the corpus is unchanged, and its stats with it.
+			c.keepErr = cmp.Or(c.keepErr, c.trial.Log(strings.TrimSpace(c.stats())))
+		}
 	} else {
 		c.log("not scored: " + err.Error())
 	}
@@ -165,8 +169,10 @@ func (c *collector) saveFindings(ctx context.Context) {
 		ending, err := c.workshop.try(ctx, t, [][]byte{f.Input}, false)
 		return ending.Signature, err == nil && ending.Fault != ""
 	}
+	first, allKnown := t.findings.Unused(), true
 	for _, finding := range c.found {
 		path, err := t.findings.Add(finding, identify)
+		allKnown = allKnown && path == "" && err == nil
 		switch {
 		case errors.Is(err, findings.ErrFull):
 			c.observer.Note(fmt.Sprintf("%s has its limit of %d of kind %s, so no more are saved", t.findings.Dir, worker.MaxFindings, finding.Kind))
@@ -175,5 +181,11 @@ func (c *collector) saveFindings(ctx context.Context) {
 		case path != "":
 			c.observer.Finding(finding.Kind, path)
 		}
+	}
+	if first && allKnown {
+		c.observer.Note(fmt.Sprintf("Found nothing new: %s has an input with the coverage of each crash and hang", t.findings.Dir))
+	}
+	if first {
+		c.observer.Note("To replay: " + c.plan.replayCommand(t.path))
 	}
 }

@@ -46,9 +46,12 @@ type covering struct {
 // ErrFull says, once for each kind, that a finding was not saved because the folder has its limit of that kind.
 var ErrFull = errors.New("the folder is full")
 
+// Unused reports whether Add has yet to be called.
+func (d *Folder) Unused() bool { return d.judged == nil }
+
 // Add saves a finding unless the folder has it, or another with its coverage. It returns the new file's path, if any.
 func (d *Folder) Add(finding Finding, identify Identify) (string, error) {
-	if d.judged == nil {
+	if d.Unused() {
 		d.judged, d.full, d.covered = map[string]bool{}, map[string]bool{}, map[covering]bool{}
 	}
 	path := filepath.Join(d.Dir, finding.Name())
