@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -28,8 +29,9 @@ type console struct {
 	out    io.Writer
 	colour bool
 	// bar is nil off a terminal.
-	bar   *progressbar.ProgressBar
-	width int
+	bar *progressbar.ProgressBar
+	// captionRoom is the columns that the bar leaves.
+	captionRoom int
 }
 
 const barSteps = 1000
@@ -41,10 +43,12 @@ func newConsole(out io.Writer) *console {
 		return c
 	}
 	c.colour = os.Getenv("NO_COLOR") == ""
-	if c.width, _, _ = term.GetSize(int(file.Fd())); c.width == 0 {
-		c.width = 80
-	}
-	c.bar = progressbar.NewOptions(barSteps, progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(20),
+	columns, _, _ := term.GetSize(int(file.Fd()))
+	columns = cmp.Or(columns, 80)
+	const longestBar, percentRoom = 20, 12
+	barWidth := min(max(columns/8, 1), longestBar)
+	c.captionRoom = max(columns-barWidth-percentRoom, 0)
+	c.bar = progressbar.NewOptions(barSteps, progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(barWidth),
 		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd())
 	return c
 }
@@ -68,7 +72,10 @@ func (c *console) note(text string) { c.printf(" [*] %s", display.Line(text)) }
 // quote prints any text, line by line, set in from the margin.
 func (c *console) quote(text string) {
 	for line := range strings.Lines(text) {
-		c.printf("     %s", c.paint(faint, strings.TrimRight(display.Line(line), " ")))
+		if line = strings.TrimRight(display.Line(line), " "); line != "" {
+			line = "     " + c.paint(faint, line)
+		}
+		c.printf("%s", line)
 	}
 }
 
@@ -82,22 +89,27 @@ func (c *console) progress(p harness.Progress) {
 	if c.bar == nil {
 		return
 	}
-	text := []rune(display.Line(describe(p.Activity)))
+	// What changes comes first, as a narrow terminal cuts off the end.
+	caption := runName(p.Activity) + ", " + display.Line(measurementName(p.Activity))
 	if p.Left > 0 {
-		text = append([]rune(fmt.Sprintf("%v left, ", p.Left.Round(time.Second))), text...)
+		caption = fmt.Sprintf("%v left, %s", max(p.Left.Round(time.Second), time.Second), caption)
 	}
-	const barRoom = 34
-	c.bar.Describe(string(text[:min(len(text), max(c.width-barRoom, 0))]))
+	c.bar.Describe(fmt.Sprintf("%.*s", c.captionRoom, caption))
 	_ = c.bar.Set(min(int(p.Done*barSteps), barSteps-1)) // A full bar would not draw again.
 }
 
-func describe(a harness.Activity) string {
-	text := a.Mode + " " + a.Target
+func describe(a harness.Activity) string { return measurementName(a) + " " + runName(a) }
+
+func measurementName(a harness.Activity) string {
 	if a.Mode == results.Multicore {
-		text += " (" + display.Count(a.Fuzzers, "fuzzer") + ")"
+		return fmt.Sprintf("%s %s (%s)", a.Mode, a.Target, display.Count(a.Fuzzers, "fuzzer"))
 	}
+	return a.Mode + " " + a.Target
+}
+
+func runName(a harness.Activity) string {
 	if a.Runs == 0 {
-		return fmt.Sprintf("%s run %d", text, a.Run)
+		return fmt.Sprintf("run %d", a.Run)
 	}
-	return fmt.Sprintf("%s run %d of %d", text, a.Run, a.Runs)
+	return fmt.Sprintf("run %d of %d", a.Run, a.Runs)
 }

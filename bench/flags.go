@@ -138,7 +138,7 @@ func addTargetFlags(cmd *cobra.Command, options *harness.TargetOptions) {
 	flags.Var(parsed[[]string]{&options.BuildFlags, "FLAGS", func(text string) ([]string, error) {
 		return append(options.BuildFlags, strings.Fields(text)...), nil
 	}}, "build-flags", "more arguments for afl-cc, such as -lexpat; split at spaces")
-	flags.Var(timeFlag(&options.ExecTimeout), "exec-timeout", "time after which an exec of your target is a hang (default 1s)")
+	flags.Var(timeFlag(&options.ExecTimeout), "exec-timeout", "time after which an exec of your target is a hang (default 1s; afl-fuzz chooses its own)")
 	flags.StringVar(&options.Findings, "findings", "", "`DIR` of crashes and hangs (default <target>_inputs beside the target)")
 	flags.StringVarP(&options.BaseDir, "basedir", "b", "", "`DIR` for temporary files (default the system's)")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -63,6 +64,9 @@ func (o *measureOptions) withSession(cmd *cobra.Command, targetArgs []string, wo
 	if err := o.plan.Check(); err != nil {
 		return err
 	}
+	if o.plan.SnapshotInterval > 0 && o.plan.Keep == "" {
+		return usageErrorf("--snapshot-interval needs --keep DIR")
+	}
 	if !o.noSave {
 		if err := table.CheckWritable(o.resultsPath); err != nil {
 			return fmt.Errorf("%w; use another --results, or --no-save", err)
@@ -71,7 +75,10 @@ func (o *measureOptions) withSession(cmd *cobra.Command, targetArgs []string, wo
 	var err error
 	if o.dashboard != "" {
 		if j.dashboard, err = report.Listen(o.dashboard); err != nil {
-			return fmt.Errorf("--dashboard: %w", err)
+			if _, refused := errors.AsType[*net.OpError](err); !refused {
+				return usageErrorf("%w", err)
+			}
+			return fmt.Errorf("%w; use another --dashboard", err)
 		}
 		defer j.dashboard.Close() //nolint:errcheck // The results do not depend on it.
 		j.console.note("Live page: " + j.dashboard.URL())
@@ -120,7 +127,7 @@ func measure(ctx context.Context, j *job) error {
 		printErr = printJSON(j.cmd.OutOrStdout(), record)
 	}
 	if !j.noSave && saveErr == nil {
-		j.console.saved(j.resultsPath, "record "+record.ID, notes, err == nil && undisturbed(record))
+		j.console.saved(j.resultsPath, "record "+record.ID, notes, err == nil && worthSubmitting(record))
 	}
 	return cmp.Or(errors.Join(err, j.rescue(record, saveErr, j.asJSON && printErr == nil)), printErr)
 }

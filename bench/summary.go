@@ -44,7 +44,8 @@ func (c *console) summary(record *results.Record, precision float64) {
 	c.printf("")
 	_ = display.Table(c.out, header, rows)
 	for _, score := range record.Scores() {
-		c.details(score, precision)
+		c.details(scoreName(score), score, precision)
+		c.warnings(scoreName(score), score.Warnings)
 	}
 }
 
@@ -52,8 +53,8 @@ func scoreName(score results.Score) string {
 	return score.Mode + " " + display.Line(score.Series.Target)
 }
 
-func (c *console) details(score results.Score, precision float64) {
-	name := scoreName(score)
+// details prints what ended a measurement, and what it counted besides execs.
+func (c *console) details(name string, score results.Score, precision float64) {
 	switch {
 	case score.EndedBy == results.EndedByPrecision:
 		c.printf(" [*] %s: reached the precision of %g%% after %s", name, precision, display.Count(len(score.Runs), "run"))
@@ -63,13 +64,16 @@ func (c *console) details(score results.Score, precision float64) {
 		c.printf(" [*] %s: --max-time was up after %s", name, display.Count(len(score.Runs), "run"))
 	}
 	if score.Edges != nil {
-		c.printf(" [*] %s: edges %d, crashes %d, hangs %d", name, *score.Edges, *score.Crashes, *score.Hangs)
+		caveat := ""
+		if score.Series.Engine == results.EngineAFL && *score.Crashes+*score.Hangs > 0 {
+			caveat = " (afl-fuzz counts only those with new coverage; the others cost time too)"
+		}
+		c.printf(" [*] %s: edges %d, crashes %d, hangs %d%s", name, *score.Edges, *score.Crashes, *score.Hangs, caveat)
 	}
 	for _, event := range slices.Sorted(maps.Keys(score.Events)) {
 		execs := float64(score.Events[event])
 		c.printf(" [*] %s: event %s in %s execs (%.3g%%)", name, display.Line(event), display.Number(execs), 100*execs/float64(score.ExecsTotal))
 	}
-	c.warnings(name, score.Warnings)
 }
 
 func (c *console) warnings(name string, warnings []results.Warning) {
@@ -78,10 +82,13 @@ func (c *console) warnings(name string, warnings []results.Warning) {
 	}
 }
 
-func undisturbed(records ...*results.Record) bool {
-	return !slices.ContainsFunc(records, func(record *results.Record) bool {
-		return slices.ContainsFunc(record.Scores(), func(score results.Score) bool { return score.Disturbed() })
-	})
+// worthSubmitting reports whether every score is a steady one of a target that others have too.
+func worthSubmitting(records ...*results.Record) bool {
+	unfit := func(score results.Score) bool {
+		own := score.Edges != nil
+		return own || score.Disturbed() || score.HasWarning(results.WarnShort)
+	}
+	return !slices.ContainsFunc(records, func(record *results.Record) bool { return slices.ContainsFunc(record.Scores(), unfit) })
 }
 
 // saved says where results have gone and, if they are fit for it, how to submit them.

@@ -81,12 +81,11 @@ func sweep(ctx context.Context, j *job, points []int) error {
 	j.console.printf("")
 	_ = printCurves(j.console.out, curves)
 	for _, record := range records {
-		if score := record.Scores()[0]; j.plan.Precision > 0 || len(score.Events) > 0 || score.Edges != nil {
-			j.console.details(score, j.plan.Precision)
-		}
+		score := record.Scores()[0]
+		j.console.details(display.Line(score.Series.Target)+" with "+display.Count(score.FuzzersUsed, "fuzzer"), score, j.plan.Precision)
 	}
 	if !j.noSave {
-		j.console.saved(j.resultsPath, "the sweep's "+display.Count(len(records), "record"), notes, err == nil && undisturbed(records...))
+		j.console.saved(j.resultsPath, "the sweep's "+display.Count(len(records), "record"), notes, err == nil && worthSubmitting(records...))
 	}
 	if j.asJSON {
 		return errors.Join(err, printJSON(j.cmd.OutOrStdout(), curves))
