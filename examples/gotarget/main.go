@@ -2,7 +2,7 @@
 // bug for bench to find.
 //
 //	go build -o settings ./examples/gotarget
-//	bench --target ./settings --seeds examples/gotarget/seeds --handoff batch
+//	bench --target ./settings --seeds examples/gotarget/seeds --handoff batch --passes 1 --no-save
 //	bench replay --target ./settings
 package main
 
