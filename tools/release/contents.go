@@ -28,7 +28,7 @@ func (r release) sharedFiles() ([]file, error) {
 		}
 		files = append(files, file{name: completion.name, data: script})
 	}
-	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*.png", "docs/*.svg", "fleet/*.yml", "fleet/*.sh"} {
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/images/*", "fleet/*.yml", "fleet/*.sh"} {
 		paths, err := filepath.Glob(pattern)
 		if err != nil {
 			return nil, err
