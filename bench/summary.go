@@ -64,11 +64,7 @@ func (c *console) details(name string, score results.Score, precision float64) {
 		c.printf(" [*] %s: --max-time was up after %s", name, display.Count(len(score.Runs), "run"))
 	}
 	if score.Edges != nil {
-		caveat := ""
-		if score.Series.Engine == results.EngineAFL && *score.Crashes+*score.Hangs > 0 {
-			caveat = " (afl-fuzz counts only those with new coverage; the others cost time too)"
-		}
-		c.printf(" [*] %s: edges %d, crashes %d, hangs %d%s", name, *score.Edges, *score.Crashes, *score.Hangs, caveat)
+		c.printf(" [*] %s: edges %d, crashes %d, hangs %d", name, *score.Edges, *score.Crashes, *score.Hangs)
 	}
 	for _, event := range slices.Sorted(maps.Keys(score.Events)) {
 		execs := float64(score.Events[event])

@@ -115,7 +115,7 @@ func TestAFLFuzzFindsAGoFunctionsPanics(t *testing.T) {
 	testenv.Program(t, "afl-fuzz")
 	writeFile(t, filepath.Join(plan.Seeds, "seed"), "a=#")
 	plan.Engine, plan.Findings = "afl++", t.TempDir()
-	if s := score(t, plan); *s.Crashes == 0 || len(fileNames(t, plan.Findings)) == 0 {
-		t.Errorf("%d crashes, findings %v", *s.Crashes, fileNames(t, plan.Findings))
+	if s := score(t, plan); *s.Crashes == 0 || len(fileNames(t, plan.Findings)) == 0 || !s.HasWarning(results.WarnRestarts) {
+		t.Errorf("%d crashes, findings %v, warnings %v", *s.Crashes, fileNames(t, plan.Findings), s.Warnings)
 	}
 }

@@ -135,6 +135,10 @@ func (s *Session) warnOfCircumstances(m *measurement) {
 	} else if m.FuzzersUsed > len(s.cpus) {
 		m.warn(results.WarnOversubscribed, "%d fuzzers shared %d CPUs; the score is their total over one window", m.FuzzersUsed, len(s.cpus))
 	}
+	if s.plan.Engine == results.EngineAFL && m.crashes+m.hangs > 0 {
+		m.warn(results.WarnRestarts, "the target crashed or hung; afl-fuzz counts only those with new coverage and does not time them, "+
+			"so the score may be well below the target's usual speed")
+	}
 	if s.host.Emulated() {
 		m.warn(results.WarnEmulated, "bench ran under an emulator, so the score is not this CPU's; use the build for its architecture")
 	}

@@ -24,7 +24,7 @@ const (
 	WarnOversubscribed = "oversubscribed"
 	// WarnInflated: afl-fuzz ran more instances than CPUs, so their summed rates are too high.
 	WarnInflated = "inflated"
-	// WarnRestarts: crashes and hangs took most of the time.
+	// WarnRestarts: crashes and hangs took much of the time, or may have.
 	WarnRestarts = "restarts"
 	// WarnShort: the runs were too short for a steady rate.
 	WarnShort = "short"
