@@ -117,10 +117,14 @@ func cannotWrite(path string, err error) error {
 type tempFile struct {
 	*os.File
 	name, target string
+	unguard      func()
 }
 
-func tempName(target string) string {
-	return filepath.Join(filepath.Dir(target), ".bench-"+rand.Text()+".tmp")
+// newName returns a name beside the target that does not outlive this process.
+func (t *tempFile) newName() string {
+	name := filepath.Join(filepath.Dir(t.target), ".bench-"+rand.Text()+".tmp")
+	t.unguard = guard(name)
+	return name
 }
 
 func createTemp(path string) (*tempFile, error) {
@@ -128,12 +132,16 @@ func createTemp(path string) (*tempFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if file := openUnnamed(target); file != nil {
-		return &tempFile{File: file, target: target}, nil
+	t := &tempFile{File: openUnnamed(target), target: target, unguard: func() {}}
+	if t.File != nil {
+		return t, nil
 	}
-	name := tempName(target)
-	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, newFileMode)
-	return &tempFile{file, name, target}, err
+	t.name = t.newName()
+	if t.File, err = os.OpenFile(t.name, os.O_RDWR|os.O_CREATE|os.O_EXCL, newFileMode); err != nil {
+		t.unguard()
+		return nil, err
+	}
+	return t, nil
 }
 
 func (t *tempFile) replace() error {
@@ -145,7 +153,7 @@ func (t *tempFile) replace() error {
 			return nil
 		}
 		// A link cannot replace a file, so the content has a name for two system calls.
-		name := tempName(t.target)
+		name := t.newName()
 		if err := linkUnnamed(t.File, name); err != nil {
 			return err
 		}
@@ -165,4 +173,5 @@ func (t *tempFile) discard() {
 	if t.name != "" {
 		_ = os.Remove(t.name)
 	}
+	t.unguard()
 }

@@ -13,3 +13,5 @@ func openUnnamed(string) *os.File { return nil }
 func linkUnnamed(*os.File, string) error { return errors.ErrUnsupported }
 
 func keepOwner(*os.File, fs.FileInfo) {}
+
+func guard(string) (release func()) { return func() {} }

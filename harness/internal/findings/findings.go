@@ -121,11 +121,8 @@ func CheckWritable(dir string) error {
 		}
 		dir = filepath.Dir(dir)
 	}
-	probe, err := os.CreateTemp(dir, ".probe-")
-	if path, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("cannot write in %s: %w", dir, path.Err)
-	} else if err != nil {
-		return err
+	if err := atomicfile.Probe(filepath.Join(dir, "crash")); err != nil {
+		return fmt.Errorf("cannot write in %s: %w", dir, errors.Unwrap(err))
 	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+	return nil
 }
