@@ -24,6 +24,8 @@ const (
 	// aflStartUp is how long afl-fuzz may take over its seeds, and aflRoundLimit over one round.
 	aflStartUp    = 10 * time.Minute
 	aflRoundLimit = 24 * time.Hour
+	// aflOvertime is how late it may end, besides the time of its last execs.
+	aflOvertime = 20 * time.Second
 	// aflOwnIdle is about how long afl-fuzz and its worker sleep as they start and end.
 	aflOwnIdle = 300 * time.Millisecond
 )
@@ -110,6 +112,9 @@ func (r *aflRun) jobs() []worker.Job {
 			Duration: r.plan.Duration, Timeout: r.plan.ExecTimeout, Target: t.program.Args,
 		}
 		command.Args, command.Env = slices.Concat([]string{r.aflFuzz}, instance.Args()), slices.Concat(instance.Env(), env)
+		if r.plan.Duration > 0 { // afl-fuzz looks at the time only every so many execs, however long those take.
+			command.Begun, command.Limit = r.output(i, "fuzzer_stats"), r.plan.Duration+command.Stall+aflOvertime
+		}
 		r.observer.Debug("running " + strings.Join(slices.Concat(instance.Env(), command.Args), " "))
 		jobs[i] = worker.Job{CPUs: []int{instance.CPU}, Command: new(command)}
 	}
@@ -167,6 +172,7 @@ func (r *aflRun) observe(messages []worker.Message, load disturbance.Window) obs
 		o.run.Execs += stats.Execs
 		o.execs = append(o.execs, stats.Execs)
 		o.crashes, o.hangs, o.edgeCount = o.crashes+stats.Crashes, o.hangs+stats.Hangs, max(o.edgeCount, int(stats.Edges))
+		o.restarting += r.hangTime(i, load) / time.Duration(len(r.stats))
 		load.CPUs, load.Given = append(load.CPUs, r.m.cpuOf(i)), append(load.Given, messages[i].Ending.CPUTime)
 		if messages[i].Unpinned != "" {
 			o.unpinned, load.Pool = messages[i].Unpinned, r.host.Placement
@@ -178,6 +184,16 @@ func (r *aflRun) observe(messages []worker.Message, load disturbance.Window) obs
 		t.handoff = results.HandoffSignal
 	}
 	return o
+}
+
+// hangTime estimates what hangs cost an instance. afl-fuzz counts the distinct ones only,
+// so the time in which its CPU idled is put down to them too.
+func (r *aflRun) hangTime(instance int, load disturbance.Window) time.Duration {
+	hangs, cpu := time.Duration(r.stats[instance].Hangs), r.m.cpuOf(instance)
+	if hangs == 0 {
+		return 0
+	}
+	return max(hangs*r.workshop.execTimeout(), load.After.Idle[cpu]-load.Before.Idle[cpu]-aflOwnIdle)
 }
 
 func (r *aflRun) counts() counts {

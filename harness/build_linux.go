@@ -19,6 +19,8 @@ import (
 
 const buildTimeout = 10 * time.Minute
 
+var errBuild = errors.New("cannot build")
+
 // buildScriptTarget builds as AFL++'s script does: without flags, with LTO where that works.
 func (w *workshop) buildScriptTarget(ctx context.Context, t *subject, source []byte) error {
 	dir, err := w.buildDir()
@@ -29,8 +31,11 @@ func (w *workshop) buildScriptTarget(ctx context.Context, t *subject, source []b
 	if err := os.WriteFile(path, source, 0o600); err != nil {
 		return err
 	}
-	if w.compile(ctx, t, "afl-clang-lto", dir, pathOnly(), path) == nil {
-		return nil
+	if _, err := afl.Find("afl-clang-lto"); err == nil {
+		// A worker that was killed says nothing of LTO, and must not change what is measured.
+		if err := w.compile(ctx, t, "afl-clang-lto", dir, pathOnly(), path); !errors.Is(err, errBuild) {
+			return err
+		}
 	}
 	return w.compile(ctx, t, "afl-cc", dir, pathOnly(), path)
 }
@@ -93,7 +98,8 @@ func (w *workshop) compile(ctx context.Context, t *subject, wrapper, dir string,
 		if !t.builtin {
 			advice = "; --build-flags adds libraries and include folders"
 		}
-		return fmt.Errorf("cannot build %s: %s %s%s%s", cmp.Or(t.path, t.name), wrapper, built.How, advice, proc.Quote("The end of its output:", built.Output))
+		output := proc.Quote("The end of its output:", built.Output)
+		return proc.SuspectLimits(fmt.Errorf("%w %s: %s %s%s%s", errBuild, cmp.Or(t.path, t.name), wrapper, built.How, advice, output))
 	}
 	version, err := w.command(ctx, worker.Command{Args: []string{compiler, "--version"}, Env: env, Timeout: startPatience})
 	if err != nil {

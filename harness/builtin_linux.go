@@ -133,6 +133,9 @@ func (w *window) observe(messages []worker.Message, load disturbance.Window, len
 		board := w.crew.Board(i)
 		o.run.Execs += board.Execs
 		o.restarting += board.Restarting / time.Duration(len(messages))
+		if board.HungSince != 0 {
+			o.restarting += min(max(w.opened+length-board.HungSince, 0), length) / time.Duration(len(messages))
+		}
 		o.edges = append(o.edges, message.Edges...)
 		for path := range o.paths {
 			o.paths[path] += board.Paths[path]

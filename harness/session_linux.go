@@ -14,6 +14,7 @@ import (
 	"execbench/harness/internal/afl"
 	"execbench/harness/internal/findings"
 	"execbench/harness/internal/keep"
+	"execbench/harness/internal/proc"
 	"execbench/harness/internal/stream"
 	"execbench/harness/internal/worker"
 	"execbench/internal/display"
@@ -40,6 +41,9 @@ type Session struct {
 // Open checks a plan and builds and tries its targets. Close the session when done.
 func Open(ctx context.Context, plan Plan, observer Observer) (*Session, error) {
 	if err := plan.complete(); err != nil {
+		return nil, err
+	}
+	if err := proc.ReserveThreads(); err != nil {
 		return nil, err
 	}
 	observer.complete()

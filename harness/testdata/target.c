@@ -16,11 +16,45 @@ static volatile int sink;
 
 static int does(const char *name) { return strcmp(behaviour, name) == 0; }
 
+// Leaves a process in a session of its own, which only SIGKILL ends.
+static void leave_daemon(void) {
+  if (fork()) return;
+  setsid();
+  for (int number = 1; number < NSIG; number++) signal(number, SIG_IGN);
+  for (;;) pause();
+}
+
+// Fills the start of all shared memory but the counters.
+static void scribble(int byte) {
+  FILE *maps = fopen("/proc/self/maps", "r");
+  char line[512], mode[5], *start, *end;
+  while (fgets(line, sizeof line, maps))
+    if (sscanf(line, "%p-%p %4s", &start, &end, mode) == 3 && !strcmp(mode, "rw-s") && start != (char *)counters)
+      memset(start, byte, end - start < 65536 ? end - start : 65536);
+  fclose(maps);
+}
+
+// These faults go by the count of execs, so that the seed itself gets through.
+static void misbehave(uint64_t exec) {
+  if (exec % 50 || exec > 1000) return;
+  if (does("daemon")) leave_daemon();
+  if (does("twin") && exec == 50) fork();
+  for (int fd = 0; does("close") && fd < 256; fd++) close(fd);
+  if (does("scribble-ones")) scribble(0xff);
+  if (does("scribble-zeros")) scribble(0);
+  if (does("kill-group")) kill(0, SIGKILL);
+  if (does("deaf") && exec == 50) {
+    for (int number = 1; number < NSIG; number++) signal(number, SIG_IGN);
+    for (;;) pause();
+  }
+}
+
 static void run(const unsigned char *data, ssize_t size) {
   if (counters) {
-    counters[0]++;
+    misbehave(__atomic_add_fetch(counters, 1, __ATOMIC_RELAXED));
     if (size != 4) counters[1]++;  // The tests' seed has 4 bytes.
   }
+  while (does("flagged-hang") && access(getenv("FLAG"), F_OK) == 0) pause();
   if (size < 2) return;
   if (data[0] & 1) sink++;
   if (does("crash") && data[0] == 0) raise(SIGSEGV);

@@ -78,7 +78,7 @@ func (l *Link) launch(longest, mapRoom int) error {
 		files = append(files, slices.Repeat([]uintptr{closed}, wire.AFLControlFD-len(files))...)
 		files = append(files, uintptr(toServer[0]), uintptr(fromServer[1]))
 	}
-	l.server, err = syscall.ForkExec(l.config.Program.Path, l.config.Program.ArgsFor(l.config.InputFile), &syscall.ProcAttr{
+	l.server, err = proc.Start(l.config.Program.Path, l.config.Program.ArgsFor(l.config.InputFile), &syscall.ProcAttr{
 		Env: append(env, l.config.Env...), Files: files,
 		Sys: &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL},
 	})

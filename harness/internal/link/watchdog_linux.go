@@ -81,6 +81,9 @@ func (l *Link) serverFate() string {
 }
 
 func (l *Link) serverLost() {
+	if l.config.Program.Native && int(l.Header.Slots) != l.config.Slots {
+		l.abort(errors.New("the target scribbled over the shared memory, so no new child can use it"))
+	}
 	l.abort(fmt.Errorf("the target's fork server (pid %d) %s", l.server, l.serverFate()))
 }
 

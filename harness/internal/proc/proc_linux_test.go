@@ -46,3 +46,10 @@ func TestATailKeepsTheEndAsPlainText(t *testing.T) {
 		t.Errorf("kept %d bytes, quoted as %q", len(text), quoted)
 	}
 }
+
+func TestAQuoteKeepsTheRuntimesReasonWithoutItsStacks(t *testing.T) {
+	output := "fatal error: newosproc\n\nruntime stack:\n" + strings.Repeat("runtime.throw()\n", 20)
+	if quoted := Quote("It said:", output); quoted != "\nIt said:\n  | fatal error: newosproc" {
+		t.Errorf("quoted as %q", quoted)
+	}
+}

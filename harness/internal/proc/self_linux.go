@@ -23,7 +23,7 @@ var helpers sync.Map
 // Signals from the terminal do not reach it. If it is stopped when this process dies, it
 // is resumed, to notice that and clean up.
 func StartSelf(role, env []string, files []uintptr) (int, error) {
-	pid, err := syscall.ForkExec(Self, SelfArgs(role...), &syscall.ProcAttr{
+	pid, err := Start(Self, SelfArgs(role...), &syscall.ProcAttr{
 		Env: slices.Concat(env, os.Environ()), Files: files,
 		Sys: &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGCONT},
 	})

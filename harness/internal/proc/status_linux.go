@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"errors"
 	"fmt"
 	"syscall"
 
@@ -36,16 +35,3 @@ func Poll(pid int) (changed int, status unix.WaitStatus) {
 
 // Ended reports whether a status is a process's last.
 func Ended(status unix.WaitStatus) bool { return status.Exited() || status.Signaled() }
-
-// ExplainLimit adds the limit that is the usual cause of an error.
-func ExplainLimit(err error) error {
-	switch {
-	case errors.Is(err, unix.EMFILE), errors.Is(err, unix.EBADF):
-		return fmt.Errorf("%w; raise the limit on open files (ulimit -n)", err)
-	case errors.Is(err, unix.EAGAIN):
-		return fmt.Errorf("%w; raise the limit on processes (ulimit -u, or the cgroup's pids.max)", err)
-	case errors.Is(err, unix.ENOMEM):
-		return fmt.Errorf("%w; raise the limit on memory (ulimit -v, or the cgroup's)", err)
-	}
-	return err
-}

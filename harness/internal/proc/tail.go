@@ -71,6 +71,10 @@ func plain(output string) string {
 // Quote presents the last lines of output under a heading, to end an error message. It is empty if they are.
 func Quote(heading, output string) string {
 	const mostLines, longestLine = 12, 300
+	// When the Go runtime gives up, it says why and then lists its stacks, whatever GOTRACEBACK says.
+	if stacks := regexp.MustCompile(`(?m)^(runtime stack:|goroutine \d+ gp=)`).FindStringIndex(output); stacks != nil {
+		output = output[:stacks[0]]
+	}
 	var lines []string
 	for line := range strings.Lines(output) {
 		if line = strings.TrimRightFunc(line, unicode.IsSpace); line != "" {

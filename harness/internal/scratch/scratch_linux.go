@@ -96,9 +96,7 @@ func (f *Folder) Remove() {
 	}
 	remove(f.made)
 	_ = unix.Kill(f.janitor, unix.SIGKILL)
-	for status, ok := rawsys.Wait(f.janitor); ok && !proc.Ended(unix.WaitStatus(status)); {
-		status, ok = rawsys.Wait(f.janitor)
-	}
+	rawsys.Reap(f.janitor)
 	proc.Forget(f.janitor)
 	_ = f.Lifeline.Close()
 	f.made, f.Lifeline = nil, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 )
 
 func (p *process) runCommand(job *Command) error {
+	debug.SetGCPercent(100) // Watching allocates, and no thread here blocks in a raw system call.
 	stdin, err := os.Open(cmp.Or(job.Stdin, os.DevNull))
 	if err != nil {
 		return err
@@ -22,7 +24,7 @@ func (p *process) runCommand(job *Command) error {
 	if err != nil {
 		return proc.ExplainLimit(err)
 	}
-	pid, err := syscall.ForkExec(job.Path, job.Args, &syscall.ProcAttr{
+	pid, err := proc.Start(job.Path, job.Args, &syscall.ProcAttr{
 		Env: job.Env, Files: []uintptr{stdin.Fd(), output.Writer.Fd(), output.Writer.Fd()},
 		// Should this worker be killed together with bench, SIGTERM lets afl-fuzz clean up after itself.
 		Sys: &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM},
@@ -43,6 +45,8 @@ func (p *process) runCommand(job *Command) error {
 func awaitCommand(pid int, job *Command) Ending {
 	start := time.Now()
 	var cpuTime time.Duration
+	var children []proc.Info
+	var begun time.Time
 	busyAt := start
 	for {
 		// Looks grow rarer with time: short commands end promptly, and long ones are left in peace.
@@ -59,12 +63,38 @@ func awaitCommand(pid int, job *Command) Ending {
 		}
 		if now := proc.OwnCPUTime(pid); now != cpuTime {
 			cpuTime, busyAt = now, time.Now()
+		} else if job.Stall > 0 {
+			if len(children) == 0 {
+				children = proc.ReadTable()[pid]
+			}
+			// A fork server that is resumed later would cost time that nothing else shows.
+			if stopped := stoppedAmong(&children); stopped != 0 {
+				return Ending{Fault: Hang, How: fmt.Sprintf("lost its fork server (pid %d), which was stopped by a signal", stopped)}
+			}
 		}
 		if job.Stall > 0 && time.Since(busyAt) > job.Stall {
 			return Ending{Fault: Hang, How: fmt.Sprintf("made no progress for %v; its target may have been stopped", job.Stall)}
+		}
+		if begun.IsZero() && job.Begun != "" && unix.Access(job.Begun, unix.F_OK) == nil {
+			begun = time.Now()
+		}
+		if !begun.IsZero() && time.Since(begun) > job.Limit {
+			return Ending{Fault: Hang, How: fmt.Sprintf("was still fuzzing after %v; if its target often hangs, lower --exec-timeout", job.Limit)}
 		}
 		if time.Since(start) > job.Timeout {
 			return Ending{Fault: Hang, How: fmt.Sprintf("did not finish within %v", job.Timeout)}
 		}
 	}
+}
+
+// stoppedAmong returns the pid of a process that is stopped, or 0. It empties a list that is out of date.
+func stoppedAmong(processes *[]proc.Info) int {
+	for _, known := range *processes {
+		if now, alive := proc.Lookup(known.PID); !alive {
+			*processes = nil
+		} else if now.Stopped {
+			return now.PID
+		}
+	}
+	return 0
 }

@@ -55,7 +55,7 @@ func (c *Crew) Start(ctx context.Context, jobs ...Job) error {
 			go h.relay(i, c.messages, c.closed)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: cannot start its worker: %w", c.Name(i), proc.ExplainLimit(err))
+			return fmt.Errorf("%s: cannot start its worker: %w", c.Name(i), proc.SuspectLimits(proc.ExplainLimit(err)))
 		}
 	}
 	return nil
@@ -149,7 +149,7 @@ func (c *Crew) receive(m numbered) error {
 		c.OnInput(m.Kind, m.Input)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", c.Name(m.worker), err)
+		return fmt.Errorf("%s: %w", c.Name(m.worker), proc.SuspectLimits(err))
 	}
 	return nil
 }
@@ -165,7 +165,7 @@ func (c *Crew) execs() (total int64) {
 func (c *Crew) checkWorkers() error {
 	for i, h := range c.workers {
 		if h.poll(); h.news != nil && !h.news.Exited() {
-			return fmt.Errorf("%s: %w", c.Name(i), h.fate())
+			return fmt.Errorf("%s: %w", c.Name(i), proc.SuspectLimits(h.fate()))
 		}
 	}
 	return nil
@@ -187,6 +187,9 @@ func (c *Crew) Close() {
 	}
 	if !tidy {
 		c.mark.EndOrphans()
+		for _, h := range c.workers {
+			c.mark.RemoveSegments(h.pid) // It may have died before it had marked one for removal.
+		}
 	}
 	c.workers, c.closed = nil, nil
 }

@@ -148,6 +148,9 @@ func (f *fuzzer) round(phase uint32) (endsPass bool, err error) {
 			return false, errors.New("the target's child " + f.link.Explain(outcome))
 		}
 		if phase == Measuring && !f.inPhase(Measuring) {
+			if outcome == link.Hung {
+				f.board.HungSince = proc.Now() - f.Link.Timeout
+			}
 			return false, nil
 		}
 		if faulty || f.restarting {

@@ -49,8 +49,12 @@ type Command struct {
 	Args, Env []string
 	// Stdin is a file's path, or empty for nothing.
 	Stdin string
-	// Timeout ends the program. Stall ends it sooner if it uses no CPU for that long; 0 allows any pause.
+	// Timeout ends the program. Stall ends it sooner if it uses no CPU for that long,
+	// or waits for a child that is stopped; 0 allows any pause.
 	Timeout, Stall time.Duration
+	// Begun, unless empty, is a file that the program writes after its start-up. From then on it has Limit.
+	Begun string
+	Limit time.Duration
 }
 
 // Kinds of input that a worker sends.
@@ -110,8 +114,10 @@ type Board struct {
 	Execs, Crashes, Hangs int64
 	// Restarting is the time spent on crashes, hangs and the children that replace them.
 	Restarting time.Duration
-	// Finished is when the last pass ended, on the monotonic clock.
-	Finished   time.Duration
+	// Finished is when the last pass ended, on the monotonic clock. HungSince, unless 0,
+	// is when a hang began that outlasted the window.
+	Finished, HungSince time.Duration
+
 	Paths      [uniform.Paths]int64
 	Events     [wire.GoMapSize]int64
 	EventNames [wire.GoMapSize]wire.EventName
