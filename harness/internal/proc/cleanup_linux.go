@@ -89,13 +89,20 @@ func (m Mark) end(chosen func(child Info) bool) {
 // mark. A killed afl-fuzz leaves its own behind.
 func (m Mark) RemoveSegments(creators ...int) {
 	text, _ := os.ReadFile("/proc/sysvipc/shm")
-	for line := range strings.Lines(string(text)) {
+	for _, id := range m.segmentsOf(creators, string(text)) {
+		shm.RemoveSysV(id)
+	}
+}
+
+func (m Mark) segmentsOf(creators []int, table string) (ids []int) {
+	for line := range strings.Lines(table) {
 		var id, creator int
 		var changed int64
 		var s string
 		_, err := fmt.Sscan(line, &s, &id, &s, &s, &creator, &s, &s, &s, &s, &s, &s, &s, &s, &changed)
 		if err == nil && slices.Contains(creators, creator) && changed >= m.wall.Unix()-1 {
-			shm.RemoveSysV(id)
+			ids = append(ids, id)
 		}
 	}
+	return ids
 }

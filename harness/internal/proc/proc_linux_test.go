@@ -2,6 +2,7 @@ package proc
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -21,6 +22,28 @@ func FuzzParseStat(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		if info, ok := parseStat(42, text); ok != (info.PID == 42) {
 			t.Errorf("%+v, %v", info, ok)
+		}
+	})
+}
+
+const segments = `key shmid perms size cpid lpid nattch uid gid cuid cgid atime dtime ctime rss swap
+0 1 600 64 42 0 0 0 0 0 0 0 0 1000 0 0
+0 2 600 64 43 42 0 0 0 0 0 0 0 1000 0 0
+0 3 600 64 42 0 0 0 0 0 0 0 0 900 0 0
+`
+
+func TestOnlyOurOwnNewSegmentsAreRemoved(t *testing.T) {
+	if ids := (Mark{wall: time.Unix(1000, 0)}).segmentsOf([]int{42}, segments); !slices.Equal(ids, []int{1}) {
+		t.Errorf("chose %v", ids)
+	}
+}
+
+func FuzzSegments(f *testing.F) {
+	f.Add(segments)
+	f.Fuzz(func(t *testing.T, table string) {
+		// Seven has the same last digit in every base that Sscan takes, but for binary.
+		if ids := (Mark{}).segmentsOf([]int{7}, table); ids != nil && !strings.ContainsAny(table, "7bB") {
+			t.Errorf("chose %v, which are a stranger's", ids)
 		}
 	})
 }
