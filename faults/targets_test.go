@@ -19,8 +19,8 @@ func targetFaults() (faults []fault) {
 		{"target forks", "twin", "target|afl-fuzz"},
 		{"target closes descriptors", "close", "target|afl-fuzz"},
 		{"target ignores signals", "deaf", ""},
-		{"target scribbles", "scribble-ones", "scribbled|afl-fuzz"},
-		{"target scribbles", "scribble-zeros", "scribbled|afl-fuzz"},
+		{"target scribbles", "scribble-ones", "scribbled|no exec finished|afl-fuzz"},
+		{"target scribbles", "scribble-zeros", "scribbled|no exec finished|afl-fuzz"},
 		{"target kills its group", "kill-group", "fork server"},
 	} {
 		f := fault{kind: c.kind, variant: c.behaviour, setups: own, run: func(b *sandbox) outcome {

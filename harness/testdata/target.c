@@ -36,8 +36,8 @@ static void scribble(int byte) {
 
 // These faults go by the count of execs, so that the seed itself gets through.
 static void misbehave(uint64_t exec) {
-  if (exec % 50 || exec > 1000) return;
-  if (does("daemon")) leave_daemon();
+  if (exec % 50) return;
+  if (does("daemon") && exec <= 1000) leave_daemon();
   if (does("twin") && exec == 50) fork();
   for (int fd = 0; does("close") && fd < 256; fd++) close(fd);
   if (does("scribble-ones")) scribble(0xff);

@@ -28,7 +28,7 @@ func main() {
 	check(file.Close())
 	counter := shm.View[atomic.Uint64](memory)
 	target.Serve(func(data []byte) {
-		if count := counter.Add(1); count%50 == 0 && count <= 1000 {
+		if count := counter.Add(1); count%50 == 0 {
 			misbehave(count)
 		}
 		if behaviour == "flagged-hang" {
@@ -45,6 +45,9 @@ func main() {
 func misbehave(count uint64) {
 	switch behaviour {
 	case "daemon":
+		if count > 1000 {
+			return
+		}
 		daemon := exec.Command("sleep", "3600")
 		daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		check(daemon.Start())
