@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -90,7 +91,7 @@ func runInSandbox(t *testing.T, tools string) outcome {
 		t.Fatalf("%v with -seed %d:\n%s", err, *seed, report)
 	}
 	result, _, _ = strings.Cut(result, "\n")
-	t.Log(result)
+	t.Logf("%s", bytes.TrimSpace(report))
 	return outcome(result)
 }
 

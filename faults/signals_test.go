@@ -227,10 +227,15 @@ func pause(b *sandbox, victim role) outcome {
 	r := b.start("--duration", (3 * b.window()).String())
 	r.awaitFuzzing()
 	time.Sleep(b.window() / 2)
+	inWindow := false
 	for _, m := range r.members(victim) {
 		_ = unix.Kill(m.pid, unix.SIGSTOP)
+		inWindow = sinceBoot() < m.worker.started+2*b.window()
 		resumption := time.AfterFunc(2*b.window(), func() { _ = unix.Kill(m.pid, unix.SIGCONT) })
 		defer resumption.Stop()
 	}
-	return r.verifyWholeOrRefusal("stopped")
+	if inWindow {
+		return r.verifyRefusal(1, "stopped")
+	}
+	return r.verify()
 }

@@ -184,7 +184,7 @@ func appendTogether(b *sandbox) outcome {
 func killWhileReplacing(b *sandbox) outcome {
 	b.measure().verifyWhole()
 	b.wrap("strace", "--daemonize=pgroup", "-f", "-o", os.DevNull, "-e", "trace=linkat", "-e", fmt.Sprint("inject=linkat:delay_exit=", time.Second.Microseconds()))
-	r := b.start("--label", "second", "--duration", "10ms")
+	r := b.start("--label", "second")
 	r.await("a temporary name", func() bool {
 		names, _ := filepath.Glob(workDir + "/.*")
 		return len(names) > 0

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"execbench/results"
 )
 
 func targetFaults() (faults []fault) {
@@ -65,6 +67,12 @@ func hangPastWindow(b *sandbox) outcome {
 	r := b.start("--duration", "2s", "--exec-timeout", "2s")
 	r.awaitFuzzing()
 	time.Sleep(400 * time.Millisecond)
+	workers := r.members(worker)
 	b.write(flag, "")
-	return r.verifyWholeOrRefusal("no exec finished|afl-fuzz")
+	early := len(workers) > 0 && sinceBoot() < workers[0].started+time.Second
+	result := r.verifyWholeOrRefusal("no exec finished|afl-fuzz")
+	if m := b.stored(); early && m != nil && !m.HasWarning(results.WarnRestarts) {
+		b.Errorf("a hang took half of the run, and the warnings are %v", m.Warnings)
+	}
+	return result
 }
