@@ -172,7 +172,6 @@ func (r *aflRun) observe(messages []worker.Message, load disturbance.Window) obs
 		o.run.Execs += stats.Execs
 		o.execs = append(o.execs, stats.Execs)
 		o.crashes, o.hangs, o.edgeCount = o.crashes+stats.Crashes, o.hangs+stats.Hangs, max(o.edgeCount, int(stats.Edges))
-		o.restarting += r.hangTime(i, load) / time.Duration(len(r.stats))
 		load.CPUs, load.Given = append(load.CPUs, r.m.cpuOf(i)), append(load.Given, messages[i].Ending.CPUTime)
 		if messages[i].Unpinned != "" {
 			o.unpinned, load.Pool = messages[i].Unpinned, r.host.Placement
@@ -184,16 +183,6 @@ func (r *aflRun) observe(messages []worker.Message, load disturbance.Window) obs
 		t.handoff = results.HandoffSignal
 	}
 	return o
-}
-
-// hangTime estimates what hangs cost an instance. afl-fuzz counts the distinct ones only,
-// so the time in which its CPU idled is put down to them too.
-func (r *aflRun) hangTime(instance int, load disturbance.Window) time.Duration {
-	hangs, cpu := time.Duration(r.stats[instance].Hangs), r.m.cpuOf(instance)
-	if hangs == 0 {
-		return 0
-	}
-	return max(hangs*r.workshop.execTimeout(), load.After.Idle[cpu]-load.Before.Idle[cpu]-aflOwnIdle)
 }
 
 func (r *aflRun) counts() counts {
