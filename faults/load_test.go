@@ -54,7 +54,8 @@ func crowd(b *sandbox, fuzzers, mostCPUs int) outcome {
 
 // runLong compares the most memory in the second minute with the most in the fifth.
 func runLong(b *sandbox) outcome {
-	const minutes, toleranceKB = 5, 3 << 10
+	// A Go process first collects its garbage at 4 MB, and two of them make a little while they watch.
+	const minutes, toleranceKB = 5, 6 << 10
 	r := b.start("--duration", fmt.Sprint(minutes, "m"))
 	r.awaitFuzzing()
 	var peaks [minutes]int
