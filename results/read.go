@@ -6,15 +6,11 @@
 package results
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
-	"runtime"
-	"slices"
-	"sync"
 
 	"execbench/results/internal/jsonl"
 )
@@ -49,8 +45,7 @@ func (e *DamageError) Unwrap() error { return e.Err }
 func Read(r io.Reader, name string) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
 		scanner := jsonl.NewScanner(r)
-		for batch := scanBatch(scanner); len(batch) > 0; batch = scanBatch(scanner) {
-			decodeBatch(batch)
+		for batch := range decodedBatches(scanner) {
 			for _, item := range batch {
 				if item.err != nil {
 					item.record, item.err = nil, &DamageError{name, item.line, item.err}
@@ -66,46 +61,6 @@ func Read(r io.Reader, name string) iter.Seq2[*Record, error] {
 			yield(nil, readError(name, err))
 		}
 	}
-}
-
-// scanned is an object on its way to being a record.
-type scanned struct {
-	object []byte
-	line   int
-	record *Record
-	err    error
-}
-
-// scanBatch returns the next objects, or none at the end. It stops at damage, so that a refusal is quick.
-func scanBatch(scanner *jsonl.Scanner) []scanned {
-	const maxObjects, maxBytes = 256, 1 << 20
-	var batch []scanned
-	for size := 0; len(batch) < maxObjects && size < maxBytes; {
-		object, line, err := scanner.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return append(batch, scanned{line: line, err: err})
-		}
-		batch, size = append(batch, scanned{object: bytes.Clone(object), line: line}), size+len(object)
-	}
-	return batch
-}
-
-// decodeBatch spreads the decoding, which is most of a reader's time, over the CPUs.
-func decodeBatch(batch []scanned) {
-	const minShare = 32
-	var workers sync.WaitGroup
-	for share := range slices.Chunk(batch, max(minShare, len(batch)/runtime.GOMAXPROCS(0))) {
-		workers.Go(func() {
-			for i := range share {
-				if item := &share[i]; item.err == nil {
-					item.record, item.err = decode(item.object)
-				}
-			}
-		})
-	}
-	workers.Wait()
 }
 
 // ReadFiles is [Read] for several files in turn. The path "-" stands for stdin.
