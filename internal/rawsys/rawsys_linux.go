@@ -7,22 +7,18 @@ import (
 )
 
 const (
-	futexWait    = 0
-	futexWake    = 1
-	sigSetMask   = 2
-	sigSetSize   = 8
-	lastSignal   = 64
-	highestErrno = 4095
+	futexWait  = 0
+	futexWake  = 1
+	sigSetMask = 2
+	sigSetSize = 8
+	lastSignal = 64
 )
 
 //go:nosplit
 //go:norace
 func call(number, a, b, c, d uintptr) (int, syscall.Errno) {
-	result := trap(number, a, b, c, d)
-	if -highestErrno <= result && result < 0 {
-		return -1, syscall.Errno(-result)
-	}
-	return result, 0
+	result, _, errno := syscall.RawSyscall6(number, a, b, c, d, 0, 0)
+	return int(result), errno
 }
 
 //go:nosplit
@@ -124,10 +120,19 @@ func FutexWake(word *uint32) {
 //go:nosplit
 //go:norace
 func Fork() (int, syscall.Errno) {
+	first, second := ForkArgs()
+	return call(syscall.SYS_CLONE, first, second, 0, 0)
+}
+
+// ForkArgs returns the arguments with which clone is a fork.
+//
+//go:nosplit
+//go:norace
+func ForkArgs() (first, second uintptr) {
 	if runtime.GOARCH == "s390x" { // Its clone takes the stack first.
-		return call(syscall.SYS_CLONE, 0, uintptr(syscall.SIGCHLD), 0, 0)
+		return 0, uintptr(syscall.SIGCHLD)
 	}
-	return call(syscall.SYS_CLONE, uintptr(syscall.SIGCHLD), 0, 0, 0)
+	return uintptr(syscall.SIGCHLD), 0
 }
 
 // Wait returns the raw status of a child once it has ended or stopped.

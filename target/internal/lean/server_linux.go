@@ -95,12 +95,12 @@ func (s *server) start(ballast *ballast) (int, syscall.Errno) {
 		rawsys.MoveThreadLocals(rawsys.Address(&s.stdin[maxStdinInput-1]))
 		ballast.shed(rawsys.Address(&s.stdin[maxStdinInput-1]))
 	}
+	for s.Exits {
+		s.ServeUntilChildless()
+		s.Attend(uniform.ForkRun(s.stdin[:], s.Map(0)))
+	}
 	server := rawsys.Getpid()
 	s.forkChildren()
-	if s.Exits {
-		s.runStdin()
-		rawsys.Exit(0)
-	}
 	rawsys.DieWithParent(server)
 	for self := rawsys.Getpid(); ; s.Yield(self) {
 		if s.FromStdin {
@@ -111,7 +111,7 @@ func (s *server) start(ballast *ballast) (int, syscall.Errno) {
 	}
 }
 
-// forkChildren serves the driver for good. It returns in each child that it forks.
+// forkChildren serves the driver for good. It returns in each persistent child that it forks.
 //
 //go:nosplit
 //go:norace
