@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"execbench/internal/machine"
@@ -49,16 +50,17 @@ func (l *lab) contenders() []contender {
 	return []contender{
 		{"futex with --keep", nil, l.bench("--keep", l.path("kept"), "--snapshot-interval", "500ms")},
 		{"futex with --dashboard", nil, l.bench("--dashboard", "127.0.0.1:0")},
+		{"floor futex, 2 CPUs", floor, l.floorRate("futex", 2)},
 		{"futex, 2 fuzzers", nil, l.bench("--fuzzers", "2")},
 		{"futex", nil, l.bench()},
-		{"floor futex", floor, l.floorRate("futex")},
+		{"floor futex", floor, l.floorRate("futex", 1)},
 		{"afl-cc persistent", persistent, l.bench("--target", l.path("persistent"))},
 		{"afl-fuzz persistent", persistent, l.aflFuzz("persistent")},
 		{"signal", nil, l.bench("--handoff", "signal")},
-		{"floor signal", floor, l.floorRate("signal")},
+		{"floor signal", floor, l.floorRate("signal", 1)},
 		{"batch", nil, l.bench("--handoff", "batch")},
 		{"libFuzzer", builder("clang", "-O2", "-fsanitize=fuzzer", sources+"trivial.c", "-o", l.path("libfuzzer")), l.libFuzzer},
-		{"floor fork", floor, l.floorRate("fork")},
+		{"floor fork", floor, l.floorRate("fork", 1)},
 		{"test-instr", nil, l.bench("--target", "test-instr")},
 		{"afl-fuzz fork", forking, l.aflFuzz("forking")},
 		{"afl-cc fork", forking, l.bench("--target", l.path("forking"))},
@@ -90,9 +92,10 @@ func output(env []string, command ...string) (string, error) {
 	return string(text), nil
 }
 
-// pinned runs a peer on the CPU that bench gives its first fuzzer.
-func pinned(env []string, command ...string) (string, error) {
-	return output(env, slices.Concat([]string{"taskset", "-c", strconv.Itoa(machine.Host().Placement[0])}, command)...)
+// pinned runs a peer on the CPU that bench gives a fuzzer, counted from 0.
+func pinned(fuzzer int, env []string, command ...string) (string, error) {
+	cpus := machine.Host().Placement
+	return output(env, slices.Concat([]string{"taskset", "-c", strconv.Itoa(cpus[fuzzer%len(cpus)])}, command)...)
 }
 
 // lastNumber returns the number that the pattern's group matches last.
@@ -146,13 +149,24 @@ func poll(url string) {
 	}
 }
 
-func (l *lab) floorRate(kind string) func() (float64, error) {
-	return func() (float64, error) {
-		text, err := pinned(nil, l.path("floor"), kind, strconv.Itoa(l.seconds))
-		if err != nil {
-			return 0, err
+// floorRate sums the rates of a copy on each of the first CPUs.
+func (l *lab) floorRate(kind string, copies int) func() (float64, error) {
+	return func() (total float64, err error) {
+		rates, errs := make([]float64, copies), make([]error, copies)
+		var running sync.WaitGroup
+		for i := range copies {
+			running.Go(func() {
+				var text string
+				if text, errs[i] = pinned(i, nil, l.path("floor"), kind, strconv.Itoa(l.seconds)); errs[i] == nil {
+					rates[i], errs[i] = lastNumber(text, `(\d+)`)
+				}
+			})
 		}
-		return lastNumber(text, `(\d+)`)
+		running.Wait()
+		for _, rate := range rates {
+			total += rate
+		}
+		return total, cmp.Or(errs...)
 	}
 }
 
@@ -160,7 +174,7 @@ func (l *lab) aflFuzz(target string) func() (float64, error) {
 	return func() (float64, error) {
 		defer os.RemoveAll(l.path("out")) //nolint:errcheck // A temporary folder.
 		env := []string{"AFL_NO_UI=1", "AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1", "AFL_DISABLE_TRIM=1", "AFL_FAST_CAL=1"}
-		if _, err := pinned(env, "afl-fuzz", "-i", l.path("seeds"), "-o", l.path("out"), "-s", "123", "-D", "-V", strconv.Itoa(l.seconds), l.path(target)); err != nil {
+		if _, err := pinned(0, env, "afl-fuzz", "-i", l.path("seeds"), "-o", l.path("out"), "-s", "123", "-D", "-V", strconv.Itoa(l.seconds), l.path(target)); err != nil {
 			return 0, err
 		}
 		stats, err := os.ReadFile(l.path("out/default/fuzzer_stats"))
@@ -174,7 +188,7 @@ func (l *lab) aflFuzz(target string) func() (float64, error) {
 // timed is for peers that give their rate over whole seconds only.
 func timed(pattern string, command ...string) (float64, error) {
 	start := time.Now()
-	text, err := pinned(nil, command...)
+	text, err := pinned(0, nil, command...)
 	elapsed := time.Since(start)
 	if err != nil {
 		return 0, err

@@ -34,6 +34,7 @@ var goals = []goal{
 	{"test-instr", "floor fork", 1},
 	{"test-instr", "afl-fuzz fork", 2},
 	{"futex, 2 fuzzers", "futex", 1.9},
+	{"futex, 2 fuzzers", "floor futex, 2 CPUs", 0.95},
 	{"afl-cc persistent", "afl-fuzz persistent", 1.1},
 	{"afl-cc fork", "afl-fuzz fork", 1.1},
 	{"Serve futex", "go test -fuzz", 5},
