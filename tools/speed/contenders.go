@@ -202,6 +202,12 @@ func (l *lab) libFuzzer() (float64, error) {
 }
 
 func (l *lab) goFuzz() (float64, error) {
-	return timed(`execs: (\d+)`, l.path("gofuzz"), "-test.fuzz=Trivial", "-test.parallel=1",
-		"-test.fuzzcachedir="+l.path("fuzzcache"), fmt.Sprintf("-test.fuzztime=%ds", l.seconds))
+	for {
+		rate, err := timed(`execs: (\d+)`, l.path("gofuzz"), "-test.fuzz=Trivial", "-test.parallel=1",
+			"-test.fuzzcachedir="+l.path("fuzzcache"), fmt.Sprintf("-test.fuzztime=%ds", l.seconds))
+		// Now and then it takes its own deadline for a failure.
+		if err == nil || !strings.Contains(err.Error(), "context deadline exceeded") {
+			return rate, err
+		}
+	}
 }
