@@ -39,9 +39,9 @@ const (
 type pace int
 
 const (
-	inTurn       pace = iota // a few at a time
-	inBackground             // from the start, beside those
-	alone                    // after all others
+	inTurn   pace = iota // first; a few at a time in the quick part
+	together             // then all at once, as they are long
+	alone                // last, as they overload the machine
 )
 
 type fault struct {
@@ -115,20 +115,22 @@ func runTrials(t *testing.T, trials []trial) *tally {
 			result = runInSandbox(t, tools)
 		})
 	}
-	const atOnce = 3 // Trials wait about as much as they work.
-	var group sync.WaitGroup
-	turns := make(chan struct{}, atOnce)
-	for _, tr := range withPace(trials, inBackground) {
-		group.Go(func() { run(tr) })
+	runAll := func(p pace, atOnce int) {
+		var group sync.WaitGroup
+		turns := make(chan struct{}, atOnce)
+		for _, tr := range withPace(trials, p) {
+			turns <- struct{}{}
+			group.Go(func() { run(tr); <-turns })
+		}
+		group.Wait()
 	}
-	for _, tr := range withPace(trials, inTurn) {
-		turns <- struct{}{}
-		group.Go(func() { run(tr); <-turns })
+	if *full {
+		runAll(inTurn, 1) // A neighbour's load gets a score flagged, which would hide that the fault did not.
+	} else {
+		runAll(inTurn, 3) // Trials wait about as much as they work.
 	}
-	group.Wait()
-	for _, tr := range withPace(trials, alone) {
-		run(tr)
-	}
+	runAll(together, len(trials))
+	runAll(alone, 1)
 	return counts
 }
 

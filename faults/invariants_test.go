@@ -157,7 +157,7 @@ func (b *sandbox) doubts(m *results.Measurement) (found []string) {
 		found = append(found, fmt.Sprintf("%d of %d runs are stored with no warning", len(m.Runs), b.planned))
 	}
 	// A child that dies or is stopped between two inputs is counted, but does not count itself.
-	if counted := countedExecs(); b.ownTarget() && m.ExecsTotal > counted+counted/20+10 {
+	if counted := countedExecs(); b.ownTarget() && m.ExecsTotal > counted+counted/100+10 {
 		found = append(found, fmt.Sprintf("%d execs are stored, but the target counted %d", m.ExecsTotal, counted))
 	}
 	// No target here sleeps, so fuzzers that were idle for long were held up.

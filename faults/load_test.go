@@ -20,8 +20,8 @@ func loadFaults() []fault {
 		{kind: "too many fuzzers", setups: plainSetups, run: func(b *sandbox) outcome {
 			return b.measure("--fuzzers", "4097").verifyRefusal(2, `^bench: .*limit of 4096.*\n$`)
 		}},
-		{kind: "5-minute run", pace: inBackground, fullOnly: true, setups: setupsNamed("futex", "afl-signal"), run: runLong},
-		{kind: "5-minute run", variant: "with crashes", pace: inBackground, fullOnly: true, setups: setupsNamed("c-signal"),
+		{kind: "5-minute run", pace: together, fullOnly: true, setups: setupsNamed("futex", "afl-signal"), run: runLong},
+		{kind: "5-minute run", variant: "with crashes", pace: together, fullOnly: true, setups: setupsNamed("c-signal"),
 			run: func(b *sandbox) outcome {
 				b.env = []string{"DO=crash"}
 				return runLong(b)
