@@ -53,7 +53,7 @@ func (s *Session) runAFL(ctx context.Context, m *measurement, c *collector) (obs
 		return observation{}, err
 	}
 	jobs := r.jobs()
-	load := disturbance.Window{Before: s.host.ReadLoad(), OwnIdle: disturbance.MaySleep}
+	load := s.openLoad(m)
 	start := time.Now()
 	crew := &worker.Crew{
 		Scratch: s.workshop.scratch.Lifeline, Patience: jobs[0].Command.Timeout + startPatience, Name: m.nameOf, OnStep: r.accept,
@@ -71,7 +71,7 @@ func (s *Session) runAFL(ctx context.Context, m *measurement, c *collector) (obs
 	if err != nil {
 		return observation{}, err
 	}
-	load.Elapsed, load.After = time.Since(start), s.host.ReadLoad()
+	load.Elapsed, load.After = time.Since(start), s.readLoad(load.Forks)
 	if m.subject.builtin && s.plan.Passes == 0 && m.crowding() == 1 {
 		load.OwnIdle = aflOwnIdle
 	}

@@ -93,10 +93,10 @@ func (w *window) warmUp(ctx context.Context) error {
 // stopped counting, so that no exec outside it can raise the score.
 func (w *window) measure(ctx context.Context) (observation, error) {
 	cpuBefore := w.crew.CPUTimes()
-	load := disturbance.Window{Before: w.host.ReadLoad(), OwnIdle: disturbance.MaySleep}
+	load := w.openLoad(w.m)
 	w.opened = proc.Now()
 	w.crew.Enter(worker.Measuring)
-	closeLoad := func() { load.Elapsed, load.After = proc.Now()-w.opened, w.host.ReadLoad() }
+	closeLoad := func() { load.Elapsed, load.After = proc.Now()-w.opened, w.readLoad(load.Forks) }
 	timed := w.plan.Passes == 0
 	if timed {
 		if err := w.crew.Sleep(ctx, w.plan.Duration); err != nil {

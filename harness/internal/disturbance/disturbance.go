@@ -22,10 +22,21 @@ const (
 	singleLimit = 0.25
 	// resolution is the error of the kernel's counters over one window.
 	resolution = 25 * time.Millisecond
+	// The kernel frees a forked child later, in ksoftirqd: 3 to 10% of a CPU, the more the smaller
+	// the child. Past mostCleanUp it has other work. In a container it cannot be seen.
+	mostCleanUp    = 0.15
+	assumedCleanUp = 0.05
 )
 
 // MaySleep is the Window.OwnIdle of a target that may sleep for any time.
 const MaySleep = time.Duration(math.MaxInt64)
+
+// Reading holds the kernel's counters at one end of a window.
+type Reading struct {
+	machine.Load
+	// Softirq is the CPU time of each CPU's ksoftirqd, where the target forks and that can be read.
+	Softirq map[int]time.Duration
+}
 
 // Window is what was observed around one run.
 type Window struct {
@@ -35,9 +46,23 @@ type Window struct {
 	Given []time.Duration
 	// Pool, unless nil, is the CPUs that the fuzzers shared because pinning was refused.
 	Pool          []int
-	Before, After machine.Load
+	Before, After Reading
+	// Forks says that every exec takes a new process.
+	Forks bool
 	// OwnIdle is how much idling of a CPU the fuzzers can cause themselves.
 	OwnIdle time.Duration
+}
+
+// cleanUp is the time that the kernel spent on a CPU for the fuzzers without charging it to them.
+func (w Window) cleanUp(cpu int) time.Duration {
+	if !w.Forks {
+		return 0
+	}
+	after, visible := w.After.Softirq[cpu]
+	if !visible {
+		return time.Duration(assumedCleanUp * float64(w.Elapsed))
+	}
+	return min(after-w.Before.Softirq[cpu], time.Duration(mostCleanUp*float64(w.Elapsed)))
 }
 
 // Account sums the losses of a measurement's runs.
@@ -92,13 +117,15 @@ func (a *Account) Add(w Window, run *results.Run) {
 
 // addGroup accounts for fuzzers that shared some CPUs, and returns the time that they lost.
 func (a *Account) addGroup(w Window, cpus []int, fuzzers int, given time.Duration) time.Duration {
-	var idle, steal time.Duration
+	var idle, steal, cleanUp time.Duration
 	for _, cpu := range cpus {
+		cleanUp += w.cleanUp(cpu)
 		idle += w.After.Idle[cpu] - w.Before.Idle[cpu]
 		steal += w.After.Steal[cpu] - w.Before.Steal[cpu]
 	}
 	busy := time.Duration(min(fuzzers, len(cpus)))
 	capacity, excused := busy*w.Elapsed, min(idle, w.OwnIdle)
+	given += cleanUp * busy / time.Duration(len(cpus))
 	// Some kernels count stolen time as the running process's own.
 	lost := min(max(capacity-given-excused, steal*busy/time.Duration(len(cpus)), 0), capacity)
 	a.capacity += capacity

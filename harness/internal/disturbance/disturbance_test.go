@@ -9,16 +9,28 @@ import (
 	"execbench/results"
 )
 
-const ms = time.Millisecond
+const (
+	ms     = time.Millisecond
+	hidden = -1
+)
 
 // quiet is a second in which each of some fuzzers had its share of some CPUs.
 func quiet(fuzzers, cpus int) Window {
-	w := Window{Elapsed: time.Second, Before: machine.Load{Throttled: new(0 * ms)}}
-	w.After = machine.Load{Idle: map[int]time.Duration{}, Steal: map[int]time.Duration{}, Throttled: new(0 * ms)}
+	w := Window{Elapsed: time.Second, Before: Reading{Load: machine.Load{Throttled: new(0 * ms)}}}
+	w.After.Load = machine.Load{Idle: map[int]time.Duration{}, Steal: map[int]time.Duration{}, Throttled: new(0 * ms)}
 	for i := range fuzzers {
 		w.CPUs, w.Given = append(w.CPUs, i%cpus), append(w.Given, 990*ms*time.Duration(cpus)/time.Duration(fuzzers))
 	}
 	return w
+}
+
+// forked gives a forking target some time, and ksoftirqd some too unless that is hidden.
+func forked(given, softirq time.Duration) func(*Window) {
+	return func(w *Window) {
+		if w.Forks, w.Given[0] = true, given; softirq != hidden {
+			w.Before.Softirq, w.After.Softirq = map[int]time.Duration{0: time.Hour}, map[int]time.Duration{0: time.Hour + softirq}
+		}
+	}
 }
 
 func TestWhatIsFlaggedAndBlamed(t *testing.T) {
@@ -33,6 +45,11 @@ func TestWhatIsFlaggedAndBlamed(t *testing.T) {
 		"a target's sleep":   {1, 1, func(w *Window) { w.Given[0], w.After.Idle[0], w.OwnIdle = 100*ms, 890*ms, MaySleep }, ""},
 		"counters too rough": {1, 1, func(w *Window) { w.Elapsed, w.Given[0] = 20*ms, 5*ms }, ""},
 		"unpinned":           {1, 1, func(w *Window) { w.Pool, w.After.Idle[1] = []int{0, 1}, time.Second }, ""},
+		"freeing forks":      {1, 1, forked(860*ms, 130*ms), ""},
+		"the same, unseen":   {1, 1, forked(880*ms, hidden), ""},
+		"forks and a loss":   {1, 1, forked(880*ms, 0), "lost 12%"},
+		"a loss, unseen":     {1, 1, forked(800*ms, hidden), "lost 15%"},
+		"interrupt flood":    {1, 1, forked(500*ms, 500*ms), "lost 35%"},
 		"over a tenth":       {1, 1, func(w *Window) { w.Given[0] = 880 * ms }, "lost 12% of their CPU time, probably to another process"},
 		"one loop, 192 CPUs": {192, 192, func(w *Window) { w.Given[77] = 500 * ms }, "CPU 77"},
 		"steal, unaccounted": {1, 1, func(w *Window) { w.After.Steal[0] = 300 * ms }, "hypervisor"},
