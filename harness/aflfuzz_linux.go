@@ -115,6 +115,9 @@ func (r *aflRun) jobs() []worker.Job {
 		if r.plan.Duration > 0 { // afl-fuzz looks at the time only every so many execs, however long those take.
 			command.Begun, command.Limit = r.output(i, "fuzzer_stats"), r.plan.Duration+command.Stall+aflOvertime
 		}
+		if i > 0 { // One that finds no main instance sleeps for a second, and so misses part of the others' run.
+			command.After = r.output(0, "is_main_node")
+		}
 		r.observer.Debug("running " + strings.Join(slices.Concat(instance.Env(), command.Args), " "))
 		jobs[i] = worker.Job{CPUs: []int{instance.CPU}, Command: new(command)}
 	}

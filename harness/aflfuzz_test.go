@@ -62,6 +62,22 @@ func TestMoreAFLInstancesThanCPUsAreInflated(t *testing.T) {
 	}
 }
 
+func TestSecondaryAFLInstancesWaitForTheMainOne(t *testing.T) {
+	plan := aflPlan(t)
+	plan.Modes, plan.Fuzzers = []string{"multicore"}, 2
+	wrapAFLFuzz(t, testenv.Program(t, "afl-fuzz"), `case $5 in -M) sleep 0.2;; *) test -e "$4/0/is_main_node" || exit 9;; esac; exec %q "$@"`)
+	if _, err := tryPlan(t, plan, Observer{}); err != nil {
+		t.Error(err)
+	}
+}
+
+// wrapAFLFuzz has bench run a shell script in which %q is the real afl-fuzz.
+func wrapAFLFuzz(t *testing.T, real, script string) {
+	dir := t.TempDir()
+	t.Setenv("AFL_PATH", dir)
+	writeFile(t, filepath.Join(dir, "afl-fuzz"), "#!/bin/sh\n"+fmt.Sprintf(script, real)+"\n")
+}
+
 func TestAFailedAFLIsNeverScored(t *testing.T) {
 	plan := aflPlan(t)
 	plan.Targets, plan.Duration = []string{"json-decode"}, 20*time.Second
@@ -73,9 +89,7 @@ func TestAFailedAFLIsNeverScored(t *testing.T) {
 		`(sleep 1; kill -STOP $$) & exec %q "$@"`:        {"stopped by SIGSTOP"},
 		`exec %q -E 100 $(echo "$@" | sed 's/-V 20 //')`: {"ended early"},
 	} {
-		dir := t.TempDir()
-		t.Setenv("AFL_PATH", dir)
-		writeFile(t, filepath.Join(dir, "afl-fuzz"), "#!/bin/sh\n"+fmt.Sprintf(wrapper, real)+"\n")
+		wrapAFLFuzz(t, real, wrapper)
 		wantError(t, plan, message...)
 	}
 }

@@ -24,6 +24,7 @@ func (p *process) runCommand(job *Command) error {
 	if err != nil {
 		return proc.ExplainLimit(err)
 	}
+	awaitFile(job.After)
 	pid, err := proc.Start(job.Path, job.Args, &syscall.ProcAttr{
 		Env: job.Env, Files: []uintptr{stdin.Fd(), output.Writer.Fd(), output.Writer.Fd()},
 		// Should this worker be killed together with bench, SIGTERM lets afl-fuzz clean up after itself.
@@ -40,6 +41,12 @@ func (p *process) runCommand(job *Command) error {
 	ending.CPUTime, ending.Output = time.Duration(usage.Utime.Nano()+usage.Stime.Nano()), output.Text()
 	p.send(Message{Ending: ending})
 	return nil
+}
+
+func awaitFile(path string) {
+	for start := time.Now(); path != "" && unix.Access(path, unix.F_OK) != nil && time.Since(start) < 2*time.Second; {
+		time.Sleep(5 * time.Millisecond)
+	}
 }
 
 func awaitCommand(pid int, job *Command) Ending {

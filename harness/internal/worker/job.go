@@ -49,6 +49,8 @@ type Command struct {
 	Args, Env []string
 	// Stdin is a file's path, or empty for nothing.
 	Stdin string
+	// After, unless empty, is a file that the program should find as it starts. It is given two seconds to appear.
+	After string
 	// Timeout ends the program. Stall ends it sooner if it uses no CPU for that long,
 	// or waits for a child that is stopped; 0 allows any pause.
 	Timeout, Stall time.Duration
