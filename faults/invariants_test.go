@@ -163,6 +163,9 @@ func (b *sandbox) doubts(m *results.Measurement) (found []string) {
 	// No target here sleeps, so fuzzers that were idle for long were held up.
 	var busy, window float64
 	for _, run := range m.Runs {
+		if run.CPUSeconds == nil && m.HasWarning(results.WarnOversubscribed) {
+			continue // The clocks were read too late to be stored.
+		}
 		window += run.Seconds * float64(min(m.FuzzersUsed, len(m.CPUs)))
 		for _, seconds := range run.CPUSeconds {
 			busy += seconds

@@ -46,7 +46,7 @@ func crowd(b *sandbox, fuzzers, mostCPUs int) outcome {
 		busy += seconds
 	}
 	// Reading the clocks of so many takes a while, which the factor allows for.
-	if room := 2 * m.Runs[0].Seconds * float64(len(cpus)); !b.underAFL() && (busy > room || m.Runs[0].Seconds < 1) {
+	if room := 1.2 * m.Runs[0].Seconds * float64(len(cpus)); !b.underAFL() && (busy > room || m.Runs[0].Seconds < 1) {
 		b.Errorf("the fuzzers had %.2f s of CPU time in a window of %.2f s", busy, m.Runs[0].Seconds)
 	}
 	return result

@@ -110,6 +110,10 @@ func (a *Account) Add(w Window, run *results.Run) {
 	a.lost = before.lost + min(max(a.lost-before.lost, throttled), capacity)
 	share := math.Round(1e4*float64(a.lost-before.lost)/float64(capacity)) / 1e4
 	run.LostShare = &share
+	// Very many fuzzers on a CPU keep bench from reading their clocks in time, and these run on meanwhile.
+	if crowded := time.Duration(len(w.Given))*w.Elapsed > capacity; crowded && sum(w.Given) > capacity+capacity/10+a.noise-before.noise {
+		run.CPUSeconds, run.LostShare = nil, nil
+	}
 	if w.After.Steal != nil {
 		run.StealSeconds = seconds(a.steal - before.steal)
 	}

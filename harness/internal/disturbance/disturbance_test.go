@@ -78,3 +78,12 @@ func TestAnUnknownLossIsNull(t *testing.T) {
 		t.Errorf("%+v", run)
 	}
 }
+
+func TestMoreCPUTimeThanTheWindowHoldsIsNotStored(t *testing.T) {
+	w := quiet(256, 2)
+	w.Given[0] += time.Second
+	var run results.Run
+	if new(Account).Add(w, &run); run.CPUSeconds != nil || run.LostShare != nil || run.StealSeconds == nil {
+		t.Errorf("%+v", run)
+	}
+}
